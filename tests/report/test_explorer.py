@@ -81,3 +81,15 @@ def test_the_authors_markup_stays_text(open_page):
         page = open_page(html)
         assert page.inner_text("h1") == MARKUP
         assert page.locator(".explorer option").first.text_content() == MARKUP
+
+
+def test_on_a_phone_every_figure_is_read_without_zooming(open_page):
+    result = run(by="sex", audience="technical", bootstrap=0)
+    page = open_page(report_files(result)["technical.html"], viewport={"width": 360, "height": 700})
+
+    drawings = page.locator("figure svg:visible")
+    enlarged = drawings.evaluate_all("all => all.map(one => one.clientWidth / one.viewBox.baseVal.width)")
+    assert len(enlarged) == page.locator("figure").count()
+    assert min(enlarged) * 7.5 > 9.9  # the figures' type, in pixels
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.get_by_text("Scroll sideways").count() == 0

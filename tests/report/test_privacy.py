@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bedside
+from bedside.report.reading import Reading
 from bedside.report.summary import summary_html
 from tests.helpers import simulate
 from tests.report.studies import SECRET, patients, run
@@ -77,3 +78,21 @@ def test_one_patient_with_many_rows_is_no_group():
     for text in outputs(result, "html").values():
         assert "Secluded" not in text
     assert "Open" in outputs(result, "html")["technical.html"]
+
+
+def test_a_rare_category_cannot_be_counted_by_subtraction():
+    wards = [SECRET] * 4 + ["East"] * 123 + ["West"] * 273
+    result = run(patients(400).assign(ward=wards), describe=["ward", "sex"], bootstrap=0)
+
+    shown = Reading(result).tables.characteristics.set_index("level")
+    assert shown.loc["East", ["patients", "share"]].isna().all()
+    assert shown.patients.drop("East").to_dict().keys() == {"West", "female", "male"}
+    assert shown.patients.sum() == 273 + 400
+    assert "the next smallest has no count" in outputs(result, "html")["technical.html"]
+
+
+def test_rare_categories_that_reach_min_cell_together_cost_no_other_its_count():
+    wards = [SECRET] * 4 + ["Annexe"] * 7 + ["East"] * 116 + ["West"] * 273
+    result = run(patients(400).assign(ward=wards), describe=["ward"], bootstrap=0)
+
+    assert Reading(result).tables.characteristics.patients.tolist() == [116, 273]

@@ -137,7 +137,7 @@ def test_the_development_set_is_marked_and_does_not_lead():
     written = texts(study("cohorts"))
     assert written["summary"].startswith("good, Oxford cohort:")
     assert "Derivation (development set)" in written["technical"]
-    assert "These figures are for Oxford cohort alone." in written["clinician"]
+    assert "These figures are for the Oxford cohort alone." in written["clinician"]
 
 
 def test_the_methods_say_only_what_was_done():
@@ -206,3 +206,97 @@ def test_the_summary_names_a_requirement_once_and_cohorts_in_full():
 def test_a_comparator_does_not_pass_for_meeting_requirements_that_it_is_spared():
     text = texts(run(risk=["weak", "good"], require="auc >= 0.95", bootstrap=50))["technical"]
     assert text.count("As the comparator, it is not judged by the requirements.") == 1
+
+
+def test_without_an_operating_point_the_summary_quotes_every_model_at_the_same_thresholds():
+    result = run(risk=["weak", "good"], thresholds="0.3:0.7:0.1", operating_point=None)
+    written = texts(result)
+    gains = result.estimates.query("measure == 'net_benefit_gain' and comparator.isna()")
+    assert "mostly_unflagged" in set(result.findings.finding)
+    assert "At 30% At 50% At 70%" in written["summary"]
+    for model in ("weak", "good"):
+        first = gains[gains.model == model].estimate.iloc[0]
+        assert f"{model} +{1000 * first:.0f} (" in written["summary"]
+    assert "No threshold has been chosen." in written["summary"]
+    assert all("Most events" not in text for text in written.values())
+    assert "or more, it misses most events" in written["administrator"]
+    assert "At 50%, for example," in written["clinician"]
+    assert set(re.findall(r"At the (\S+) threshold", written["technical"])) == {"50%"}
+
+
+def test_without_a_range_no_threshold_is_quoted():
+    summary = run(risk=["weak", "good"], thresholds=None, operating_point=None, bootstrap=20).summary()
+    assert "per 1,000" not in summary
+
+
+def test_net_benefit_is_not_passed_off_as_events_found_without_false_alarms():
+    text = texts(counted(414, 164, 20, 296))["clinician"]
+    assert (
+        "after allowing for false alarms, using it in place of treating everyone is like finding 14" in text
+    )
+    # Nothing finds more events than treating everyone does.
+    unsure = texts(counted(900, 700, 40, 360))["clinician"]
+    assert "cannot tell it from treating everyone" in unsure
+    assert "it may be better by up to" in unsure
+
+
+def test_with_censoring_what_occurred_is_called_an_estimate():
+    assert re.search(r"and an estimated \d+ in 100 occurred", texts(study("competing"))["clinician"])
+    assert "can outnumber those seen" in texts(study("competing"))["administrator"]
+    assert "an estimated" not in texts(study("useful"))["clinician"]
+
+
+def test_a_marker_beside_the_model_is_called_flattered_in_the_short_reports():
+    written = texts(study("competing"))
+    for audience in ("clinician", "administrator"):
+        assert "Risks for score were fitted to these same patients" in written[audience]
+    assert "A marker's is on its own scale" in written["technical"]
+    assert "marker's" not in texts(study("useful"))["technical"]
+
+
+@pytest.mark.parametrize(("missed", "said"), [(9000, False), (50000, True)])
+def test_costs_that_weigh_errors_unlike_the_threshold_are_pointed_out(missed, said):
+    text = texts(counted(414, 164, 20, 296, cost_missed=missed, cost_false_alarm=1000))["administrator"]
+    clash = "as 50 false alarms, but the threshold counts one missed event as 9 false alarms"
+    assert (clash in text, "The verdict follows the threshold" in text) == (said, said)
+
+
+@pytest.mark.parametrize(("capacity", "over"), [(0.5, True), (0.8, False)])
+def test_a_workload_over_capacity_is_an_open_risk(capacity, over):
+    text = texts(counted(414, 164, 20, 296, max_flagged=capacity))["administrator"]  # 65% are flagged
+    assert ("over the stated capacity" in text.partition("Open risks")[2]) == over
+
+
+def test_a_clinician_is_told_that_no_subgroup_was_examined():
+    assert "subgroups was not examined" in texts(study("useful"))["clinician"]
+    assert "not examined" not in texts(study("awkward"))["clinician"]
+
+
+def test_a_rare_events_trade_is_counted_among_enough_patients_to_bear_out_its_rate():
+    text = texts(study("awkward"))["technical"]
+    trades = re.findall(
+        r"([\d,]+) more patients flagged and (\d+) fewer events missed.*?adds (\d+) false", text
+    )
+    assert len(trades) == 5
+    for flagged, found, rate in trades:
+        assert int(flagged.replace(",", "")) / int(found) - 1 == pytest.approx(int(rate), rel=0.1)
+
+
+def test_the_technical_report_says_nothing_that_its_tables_belie():
+    written = texts(study("awkward"))
+    text = written["technical"]
+    assert re.search(r"and reviews\*\s?349.*?\* Too few events, or non-events", text)
+    assert "than the others' average" in text
+    assert "belongs to the higher group" in text
+    assert "Further checks of requirements: 2 inconclusive and 5 met." in text
+    assert "cannot tell how far off they are" in text
+    assert "version m0; Gradient" in text
+    assert "The difference in discrimination slope." in text
+    assert re.search(r"Current practice, as stated[—\d]+not judged", written["clinician"])
+
+
+def test_the_methods_name_the_threshold_current_practice_and_the_development_set():
+    text = texts(study("awkward"))["technical"]
+    assert "The threshold in use was set at 2%." in text
+    assert "a sensitivity of 50% and a specificity of 90%" in text
+    assert "The cohort Derivation is the development set." in texts(study("cohorts"))["technical"]

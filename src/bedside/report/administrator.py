@@ -23,11 +23,9 @@ from bedside.report.words import (
 )
 
 _MOST_REQUIREMENTS = 8
-PROJECTION = "These are projections if every flag is acted on; the effect on patients was not measured."
-_CURVE = (
-    "Net benefit is the events found, less the false alarms weighted by the odds of the threshold: higher is "
-    "better. Any shaded band is the confidence interval."
-)
+_OVER = "over capacity"
+_PROJECTION = "These are projections if every flag is acted on; the effect on patients was not measured."
+_CURVE = "Higher is better. Any shaded band is the confidence interval."
 
 
 class Option(NamedTuple):
@@ -90,7 +88,9 @@ def _requirements(reading: Reading) -> Iterator[Block]:
         for row, subject in zip(shown, requirements.subjects(reading, shown), strict=True)
     ]
     footnote = terms.joined(requirements.others(every[_MOST_REQUIREMENTS:]), requirements.MEANING)
-    yield Table("", ["Requirement", "Status", "For", f"Found ({terms.ci(reading)})"], rows, "lllr", footnote)
+    yield Table(
+        "", ["Requirement", "Status", "For", f"Estimate ({terms.ci(reading)})"], rows, "lllr", footnote
+    )
     yield paragraph(requirements.hidden_failures(reading))
 
 
@@ -136,10 +136,11 @@ def _year(lead: Case, options: list[Option], total: float) -> Iterator[Block]:
         for row, option in zip(rows, options, strict=True):
             row.append(_money(reading, option.case.value("expected_cost", option.at).estimate * total))
     footnote = terms.joined(
-        PROJECTION,
+        _PROJECTION,
         "Current practice is an outside figure, from its stated sensitivity and specificity."
         if reading.study.current_sensitivity is not None
         else "",
+        verdict.flattered_rivals([lead, *(option.case for option in options if option.case != lead)]),
         threshold.CENSORED if lead.horizon else "",
         "" if reading.study.volume else "For figures by the year and month, give the study's volume.",
     )
@@ -150,28 +151,32 @@ def _workload(case: Case) -> Iterator[Block]:
     study, flagged = case.reading.study, case.value("flagged", case.at)
     if case.at is None or not flagged.known:
         return
-    said, action = [], terms.about(case.reading, "action")
+    said, action = list(_capacities(case)), terms.about(case.reading, "action")
     if study.volume:
         monthly = numbers.amount(flagged.times(study.volume / 12), terms.ci(case.reading))
         yearly = numbers.stated(study.volume)
         each = f", each leading to {action}" if action else ""
-        said.append(f"At {yearly} patients a year, expect about {monthly} flags a month{each}.")
-    if study.max_flagged is not None:
+        expected = f"At {yearly} patients a year, expect about {monthly} flags a month{each}."
+        said = [expected, *(said or ["No capacity was stated."])]
+    usual = f"It flags {numbers.share(flagged, terms.ci(case.reading))} of patients."
+    yield paragraph(*said or [usual], threshold.false_alarms(case, case.at))
+
+
+def _capacities(case: Case) -> Iterator[str]:
+    study, flagged = case.reading.study, case.value("flagged", case.at)
+    if study.max_flagged is not None and flagged.known:
         standing, limit = _against(flagged, study.max_flagged), numbers.risk(study.max_flagged)
         share = numbers.share(flagged, apart_from=[study.max_flagged])
-        said.append(f"It flags {share} of patients, against a capacity of {limit}: {standing}.")
+        yield f"It flags {share} of patients, against a capacity of {limit}: {standing}."
     alarms = case.value("false_alarms_per_1000_screened", case.at).times((study.volume or 0) / 12_000)
     if study.max_false_alarms is not None and alarms.known:
         standing, limit = _against(alarms, study.max_false_alarms), numbers.stated(study.max_false_alarms)
         count = numbers.decimal(alarms, 1, apart_from=[study.max_false_alarms])
-        said.append(f"It raises {count} false alarms a month, against a capacity of {limit}: {standing}.")
-    if study.volume and study.max_flagged is None and study.max_false_alarms is None:
-        said.append("No capacity was stated.")
-    yield paragraph(*said, threshold.false_alarms(case, case.at))
+        yield f"It raises {count} false alarms a month, against a capacity of {limit}: {standing}."
 
 
 def _against(load: numbers.Value, limit: float) -> str:
-    standing = "over capacity" if load.estimate > limit + 1e-9 else "within capacity"
+    standing = _OVER if load.estimate > limit + 1e-9 else "within capacity"
     return standing + (", though too close to be sure" if load.lower < limit < load.upper else "")
 
 
@@ -185,6 +190,7 @@ def _costs(case: Case, total: float) -> Iterator[Block]:
     yield paragraph(
         f"Its errors cost about {figure} {_per(reading, total)}." * cost.known,
         threshold.implied_by_costs(case),
+        threshold.costs_disagree(case),
         threshold.cheapest(case),
     )
     yield paragraph(
@@ -200,7 +206,7 @@ def _benefit(material: Material) -> Iterator[Block]:
     curves = material.figures.decision_curves(lead.cohort)
     # As the figure's caption, the words cannot be left alone on a page.
     if len(curves) == 1:
-        yield replace(curves[0], caption=terms.joined(*said, _CURVE))
+        yield replace(curves[0], caption=terms.joined(*said, benefit.MEANING, _CURVE))
     else:
         yield paragraph(*said)
 
@@ -208,6 +214,7 @@ def _benefit(material: Material) -> Iterator[Block]:
 def _risks(material: Material) -> Iterator[str]:
     case, reading = material.lead, material.reading
     yield threshold.unreachable(case)
+    yield "Its workload is over the stated capacity." * any(_OVER in said for said in _capacities(case))
     yield from groups.falls_short(case, 4)
     yield threshold.mostly_missed(case)
     yield calibration.fault(case)
@@ -215,7 +222,7 @@ def _risks(material: Material) -> Iterator[str]:
     yield threshold.confident_cutoff(case)
     yield groups.plain_new_site(case)
     yield terms.joined(groups.too_few(case, most=2), groups.hidden(reading))
-    yield ("" if groups.variables(case) else "Its performance in subgroups was not examined.")
+    yield groups.unexamined(case)
     yield sample.followed(case) if case.findings("follow_up") else ""
     yield sample.left_out(reading)
     yield sample.other_cohorts(case)

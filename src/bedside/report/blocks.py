@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from bedside.report import style
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
@@ -50,7 +52,7 @@ class Heading:
     """A section's title. A long document lists those of level 1 in its table of contents."""
 
     text: str
-    level: Literal[1, 2, 3] = 1
+    level: Literal[1, 2] = 1
     anchor: str = ""
 
 
@@ -105,7 +107,7 @@ class Group:
 class Table:
     """A table, numbered if it has a caption.
 
-    `align` has a letter per column, `l`, `c` or `r`; by default the first is left and the rest right.
+    `align` has a letter per column, `l` or `r`; by default the first is left and the rest right.
     A `folded` table starts closed on a screen, and is printed in full.
     """
 
@@ -132,7 +134,7 @@ class Figure:
 
     `make` is called at most once, inside `style.journal()`, and should start from `style.new_figure`. Put the
     same block in several documents to draw it once for them all. Half-width figures that follow one another
-    stand side by side.
+    stand side by side. On a phone, a wide figure is drawn by `make_narrow` or, without it, scrolls sideways.
     """
 
     name: str
@@ -140,26 +142,29 @@ class Figure:
     alt: str
     make: Callable[[], Drawing]
     width: Width = "full"
+    make_narrow: Callable[[], Drawing] | None = None
 
     @cached_property
     def svg(self) -> bytes:
         """The one drawing from which every format is made."""
-        from bedside.report.style import draw_svg
+        return style.draw_svg(self.make)
 
-        return draw_svg(self.make)
+    @cached_property
+    def narrow_svg(self) -> bytes:
+        """Empty if there is none."""
+        return style.draw_svg(self.make_narrow) if self.make_narrow else b""
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Runs of blocks side by side, in equal widths or in proportion to `widths`; stacked on a phone."""
+    """Runs of blocks side by side, in equal widths; stacked on a phone."""
 
     columns: Sequence[Sequence[Block]]
-    widths: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
 class Interactive:
-    """A part that only HTML can show. Other formats, print and browsers without JavaScript get `fallback`.
+    """A part that only HTML can show, on a screen and with JavaScript.
 
     `template` is a Jinja file in `report/render/templates`, which gets `data` and a unique `id`. Its
     script finds its markup in the element with that id, and `data` as JSON in the element `<id>-data`.
@@ -168,7 +173,6 @@ class Interactive:
 
     template: str
     data: object
-    fallback: Sequence[Block] = ()
 
 
 Block: TypeAlias = (
@@ -199,14 +203,12 @@ class Document:
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:
-    """Every block in reading order, with those inside columns and fallbacks."""
+    """Every block in reading order, with those inside columns."""
     for block in blocks:
         yield block
         if isinstance(block, Columns):
             for column in block.columns:
                 yield from walk(column)
-        elif isinstance(block, Interactive):
-            yield from walk(block.fallback)
 
 
 def spans(text: Text) -> list[Span]:

@@ -183,7 +183,6 @@ def cohort_title(reading: Reading, cohort: str) -> str:
     study, name = reading.study, short(cohort, _LONGEST_NAME)
     if cohort == study.development:
         return f"{name} (development set)"
-
     return name if "cohort" in name.lower() else f"{name} cohort"
 
 

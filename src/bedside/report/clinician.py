@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bedside.report import numbers
 from bedside.report.blocks import Block, Columns, Document, Paragraph, Status, Strong, Table, Text
-from bedside.report.case import Case, short
+from bedside.report.case import CURRENT_PRACTICE, Case, short
 from bedside.report.material import Material, bullets, note, paragraph, section
 from bedside.report.words import (
     calibration,
@@ -38,6 +38,7 @@ def clinician_report(material: Material) -> Document:
             sample.meanings(lead),
             "A threshold is the risk at which it is worth acting: patients at or above it are flagged.",
             f'"Plausibly" gives the {terms.level(reading)} confidence interval.',
+            groups.unexamined(lead),
             sample.other_cohorts(lead),
             sample.weighted(lead),
             sample.left_out(reading),
@@ -112,7 +113,7 @@ def _groups(case: Case) -> list[Block]:
 
 def _alternatives(cases: Sequence[Case]) -> Iterator[Block]:
     lead = cases[0]
-    practice = lead.of("current_practice")
+    practice = lead.of(CURRENT_PRACTICE)
     rows: list[list[Text]] = []
     for case in cases:
         at = lead.middle if case.at is None else case.at
@@ -123,12 +124,12 @@ def _alternatives(cases: Sequence[Case]) -> Iterator[Block]:
         standing = Status(*verdict.brief(case, at))
         rows.append([name, numbers.EMPTY if case.kind == "test" else numbers.risk(at), *counts, standing])
     if counts := _counts(practice, lead.middle, lead.crowd):
-        rows.append([practice.name, numbers.EMPTY, *counts, "as stated"])
+        rows.append([f"{practice.name}, as stated", numbers.EMPTY, *counts, "not judged"])
     if len(rows) > 1 and lead.cells(lead.middle):
         others = len(lead.reading.models) - len(cases)
         more = f"The technical report has {numbers.counted(others, 'more model')}." if others else ""
         header = [f"Per {lead.crowd:,}", "At", *_COUNTS, "Against treating all or none"]
-        yield Table("", header, rows, "lrrrrrl", more)
+        yield Table("", header, rows, "lrrrrrl", terms.joined(verdict.flattered_rivals(cases), more))
 
 
 def _to_a_patient(case: Case) -> str:

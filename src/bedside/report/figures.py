@@ -38,12 +38,10 @@ class Figures:
         """The models that get figures of their own, in the reports' order."""
         self._made: dict[object, Figure | None] = {}
 
-    def decision_curves(
-        self, cohort: str | None, kind: str = "net_benefit", width: Width = "full"
-    ) -> list[Figure]:
+    def decision_curves(self, cohort: str | None, kind: str = "net_benefit") -> list[Figure]:
         """`kind` may also be `standardized` or `interventions_avoided`."""
         name = "decision-curve" if kind == "net_benefit" else kind
-        return self._shared(name, partial(DecisionCurve, kind=kind), cohort, width)
+        return self._shared(name, partial(DecisionCurve, kind=kind), cohort, "full")
 
     def differences(self, cohort: str | None) -> list[Figure]:
         """Net benefit against the comparator."""
@@ -73,13 +71,9 @@ class Figures:
     def incidence(self, model: str, cohort: str | None) -> Figure | None:
         return self._figure("incidence", Incidence, [model], [cohort], "full")
 
-    def patients(
-        self, model: str, cohort: str | None, threshold: float | None = None, width: Width = "half"
-    ) -> Figure | None:
-        """The 1,000-patient picture, at the operating point unless a threshold is given."""
-        point = self.reading.point(model, cohort)
-        name = "patients" if threshold in (None, point) else f"patients-at-{threshold}"
-        return self._figure(name, partial(Patients, threshold=threshold), [model], [cohort], width)
+    def patients(self, model: str, cohort: str | None) -> Figure | None:
+        """The 1,000-patient picture, at the operating point."""
+        return self._figure("patients", partial(Patients, threshold=None), [model], [cohort], "half")
 
     def cohorts(self, model: str) -> list[Figure]:
         """The model's ROC, calibration and decision curves, with the cohorts together."""
@@ -113,12 +107,12 @@ class Figures:
             for some, models in self._pages(variables, offered, cohort)
         )
 
-    def trends(self, cohort: str | None, measures: Sequence[str] = ()) -> list[Figure]:
+    def trends(self, cohort: str | None) -> list[Figure]:
         return _present(
             self._figure(
                 f"trend-{measure}", partial(Trend, measure=measure, threshold=None), models, [cohort], "full"
             )
-            for measure in measures or self._group_measures()
+            for measure in self._group_measures()
             for models in self._in_groups()
         )
 
@@ -212,7 +206,10 @@ class Figures:
             else:
                 model = models[0] if len(models) < len(self.reading.models) else None
                 stem = self._stem(name, model, cohorts[0] if len(cohorts) == 1 else None)
-                self._made[key] = Figure(stem, *words_of(chart), partial(_drawing, chart, width), width)
+                make_narrow = partial(_drawing, chart.narrowed(), "half") if width == "full" else None
+                self._made[key] = Figure(
+                    stem, *words_of(chart), partial(_drawing, chart, width), width, make_narrow
+                )
         return self._made[key]
 
     def _stem(self, *parts: str | None) -> str:

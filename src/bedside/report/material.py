@@ -1,16 +1,15 @@
 """What a validation's three reports share, made once for them all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from bedside.report.blocks import Block, Bullets, Document, Heading, Paragraph, Table, Text
-from bedside.report.case import cases_of, short
+from bedside.report.blocks import Block, Bullets, Document, Heading, Paragraph, Strong, Table, Text
+from bedside.report.case import Case, cases_of, short
 from bedside.report.explorer import explorer
-from bedside.report.figures import Figures
+from bedside.report.figures import MOST_TOGETHER, Figures
 from bedside.report.reading import Reading
 from bedside.report.words import sample, terms
 
-_MOST_MODELS = 6
 _MOST_CASES = 12
 
 
@@ -20,7 +19,7 @@ class Material:
         self.every = cases_of(reading)
         self.lead = self.every[0]
         """The model under study, in the main cohort."""
-        self.main = [case for case in self.every if case.cohort == self.lead.cohort][:_MOST_MODELS]
+        self.main = [case for case in self.every if case.cohort == self.lead.cohort][:MOST_TOGETHER]
         """The models that are set out in detail, in that cohort."""
         models = {case.model for case in self.main}
         self.cases = [case for case in self.every if case.model in models][:_MOST_CASES]
@@ -45,13 +44,17 @@ class Material:
         parts = (terms.capital(population), size, version and f"Model version {version}")
         return Document(
             short(title, 140) if page_limit else title,
-            [block for block in blocks if block is not None and not _is_blank(block)],
+            _shown(blocks),
             subtitle=" · ".join(filter(None, parts)),
             kind=kind,
             compact=page_limit is not None,
             page_limit=page_limit,
             footer=f"Made with bedside {reading.tables.version} from data {reading.tables.data_sha256[:12]}.",
         )
+
+
+def _shown(blocks: Iterable[Block | None]) -> list[Block]:
+    return [block for block in blocks if block is not None and not _is_blank(block)]
 
 
 def _is_blank(block: Block) -> bool:
@@ -62,7 +65,7 @@ def _is_blank(block: Block) -> bool:
 
 def section(title: str, blocks: Iterable[Block | None], anchor: str = "") -> list[Block]:
     """A heading and its blocks; nothing if they have nothing to show."""
-    shown = [block for block in blocks if block is not None and not _is_blank(block)]
+    shown = _shown(blocks)
     return [Heading(title, anchor=anchor), *shown] if shown else []
 
 
@@ -72,6 +75,12 @@ def paragraph(*sentences: str) -> Paragraph:
 
 def note(*sentences: str) -> Paragraph:
     return Paragraph(terms.joined(*sentences), "note")
+
+
+def said_of(cases: Sequence[Case], case: Case, *sentences: str) -> Paragraph:
+    """Sentences about one case, under its name where there are others."""
+    text = terms.joined(*sentences)
+    return Paragraph([Strong(f"{case.title}. "), text] if text and len(cases) > 1 else text)
 
 
 def bullets(items: Iterable[Text]) -> Bullets:

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bedside.result import COLUMNS, Tables
+from bedside.study import Study
 
 LEAST = 5
 """A smaller risk group is next to one patient. `min_cell` would blank every decile of a small study."""
 _GROUP = ["cohort", "by", "level"]
+_DESCRIBED = ["cohort", "variable"]
 
 
 def small_groups(result: Tables) -> pd.DataFrame:
@@ -39,6 +41,7 @@ def shown(result: Tables, small: pd.DataFrame) -> Tables:
         tables["estimates"] = estimates.assign(note=estimates.note.mask(across, notes))
     tables["estimates"] = _without_thin_bands(tables["estimates"], result.study.min_cell)
     described = _without_rare(tables["characteristics"], result.study.min_cell)
+    described = _without_complements(described, tables["characteristics"], result.study)
     if hidden_rows(result.characteristics[:1], small).any():
         # The differences are from the first cohort, and would give its figures away.
         described = described.assign(standardized_difference=np.nan)
@@ -64,6 +67,23 @@ def _without_rare(characteristics: pd.DataFrame, least: int) -> pd.DataFrame:
     levels, patients = characteristics[["variable", "level"]], characteristics.patients
     unseen = levels.level.notna() & ~among(levels, levels[patients > 0])
     return characteristics[~(unseen | among(levels, levels[(patients > 0) & (patients < least)]))]
+
+
+def _without_complements(kept: pd.DataFrame, every: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Where the total would give away the size of a rare level, the next smallest loses its count too.
+
+    That is no use for a column that also splits the patients, whose groups are counted elsewhere.
+    """
+    gone = every.drop(kept.index).groupby(_DESCRIBED, dropna=False, as_index=False)[["patients"]].sum()
+    gone = gone[gone.patients.between(1, study.min_cell - 1) & ~gone.variable.isin([*study.by, study.site])]
+    counts = kept[among(kept, gone[_DESCRIBED]) & (kept.patients > 0)]
+    blanked = kept.index.isin(counts.sort_values("patients", kind="stable").drop_duplicates(_DESCRIBED).index)
+    # A difference from a known share would give the count back.
+    compared = among(kept, kept.loc[blanked, ["variable", "level"]])
+    return kept.assign(
+        **{name: kept[name].mask(blanked) for name in ("patients", "share")},
+        standardized_difference=kept.standardized_difference.mask(compared),
+    )
 
 
 def among(rows: pd.DataFrame, some: pd.DataFrame) -> "pd.Series[bool]":

@@ -77,10 +77,8 @@ class Reading:
         """Its `kind`, `horizon`, `comparator` and `harm`."""
         return self.tables.models.iloc[self.models.index(name)]
 
-    def measure(self, name: str) -> "pd.Series[Any]":
-        """Its `label`, `family`, `per`, `better`, `unit` and `definition`."""
-        measures = self.tables.measures
-        return measures[measures.measure == name].iloc[0]
+    def measure(self, name: str) -> Row:
+        return self.measures[name]
 
     @cached_property
     def _places(self) -> dict[Any, Any]:
@@ -144,7 +142,7 @@ class Reading:
 
     @cached_property
     def measures(self) -> dict[str, Row]:
-        """Those that the result holds, by name."""
+        """Those that the result holds, by name: `label`, `family`, `per`, `better`, `unit`, `definition`."""
         return {row.measure: row for row in rows_of(self.tables.measures)}
 
     def point(self, model: str, cohort: str | None) -> float | None:

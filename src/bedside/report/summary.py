@@ -1,15 +1,13 @@
 """A result on one screen, for a terminal or a notebook: verdicts, requirements, main figures, patients."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from html import escape
 from itertools import product
-from typing import NamedTuple
 
 from bedside.report import numbers
 from bedside.report.case import Case, cases_of, short
 from bedside.report.reading import Reading
+from bedside.report.screen import Grid, Item, Screen, as_html, as_text, fits, fitting
 from bedside.report.words import (
     benefit,
     calibration,
@@ -23,9 +21,8 @@ from bedside.report.words import (
 )
 from bedside.result import Tables
 
-WIDTH, HEIGHT = 80, 22
 _MOST_CASES = 6
-_LABEL = 15
+_NAME_LENGTHS = (40, 30, 16)
 _COLUMNS = {
     "auc": "AUC",
     "oe_ratio": "O:E ratio",
@@ -33,76 +30,22 @@ _COLUMNS = {
     "sensitivity": "Sens.",
     "specificity": "Spec.",
 }
-_ASCII = str.maketrans({"−": "-", "—": "-", "…": "..."})
-Grid = tuple[tuple[str, ...], ...]
-
-
-class Item(NamedTuple):
-    """A sentence, perhaps beside a label, or a table. The screen is filled in order of `need`, from 0."""
-
-    need: int
-    text: str = ""
-    label: str = ""
-    strong: bool = False
-    table: Grid = ()
-
-
-Screen = list[list[Item]]
-"""Its parts, which blank lines set apart."""
 
 
 def summary_text(result: Tables) -> str:
-    return "\n".join(_lines(_fitting(result)))
+    return as_text(_screen(result))
 
 
 def summary_html(result: Tables) -> str:
-    parts = (f'<div style="margin: 0.8em 0">{"".join(map(_html, part))}</div>' for part in _fitting(result))
-    # The classes keep a notebook from reading a label's dollar signs as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="max-width: 50em">{"".join(parts)}</div>'
+    return as_html(_screen(result))
 
 
-def _html(item: Item) -> str:
-    if item.table:
-        rows = (
-            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-            for row, tag in zip(item.table, ["th"] + ["td"] * len(item.table), strict=False)
-        )
-        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
-    text = f"<strong>{escape(item.text)}</strong>" if item.strong else escape(item.text)
-    label = f'<span style="flex: 0 0 7em; margin-left: 1em; opacity: 0.7">{item.label}</span> '
-    return f'<div style="display: flex">{label * bool(item.label)}<span>{text}</span></div>'
-
-
-def _lines(screen: Screen) -> list[str]:
-    lines: list[str] = []
-    for part in filter(None, screen):
-        lines.append("")
-        for before, item in zip([Item(0), *part], part, strict=False):
-            if item.table:
-                lines += _aligned(item.table)
-                continue
-            indent = " " * (_LABEL if item.label else 2 * item.strong)
-            first = f"  {item.label * (item.label != before.label)}".ljust(_LABEL) if item.label else ""
-            lines += textwrap.wrap(
-                item.text.translate(_ASCII), WIDTH, initial_indent=first, subsequent_indent=indent
-            )
-    return lines[1:]
-
-
-def _fitting(result: Tables) -> Screen:
+def _screen(result: Tables) -> Screen:
     # Subgroups are nearly all of the rows, and only their sizes are needed here.
     rows = result.estimates
-    reading = Reading(replace(result, estimates=rows[rows.level.isna() | (rows.measure == "n")]))
-    parts = [[item for item in part if item.text or item.table] for part in _parts(reading)]
-    places = sorted((item.need, p, i) for p, part in enumerate(parts) for i, item in enumerate(part))
-    kept: set[tuple[int, int]] = set()
-    screen: Screen = []
-    for _, *place in places:
-        more = {*kept, (place[0], place[1])}
-        trial = [[item for i, item in enumerate(part) if (p, i) in more] for p, part in enumerate(parts)]
-        if len(_lines(trial)) <= HEIGHT:
-            kept, screen = more, trial
-    return [part for part in screen if part]
+    return fitting(
+        _parts(Reading(replace(result, estimates=rows[rows.level.isna() | (rows.measure == "n")])))
+    )
 
 
 def _parts(reading: Reading) -> Iterator[Sequence[Item]]:
@@ -120,6 +63,7 @@ def _parts(reading: Reading) -> Iterator[Sequence[Item]]:
         Item(0, next(filter(None, map(threshold.unreachable, every)), "")),
         *_requirements(reading, 3 if len(cases) < 4 else 1),
     ]
+    yield [*_over_the_range(cases)]
     yield [Item(3, table=_table(cases))]
     ranged = lead.value("net_benefit_gain", lead.middle).has_interval or lead.value("auc").has_interval
     yield [
@@ -156,7 +100,7 @@ def _details(case: Case) -> Iterator[Item]:
     yield Item(4, groups.short_in(case, 2), "Subgroups")
     yield Item(3, threshold.choice(case), "Threshold")
     yield Item(6, threshold.confident_cutoff(case) if threshold.rule(case) else "", "Threshold")
-    yield Item(5, threshold.mostly_missed(case), "Threshold")
+    yield Item(5, threshold.mostly_missed(case) * (case.at is not None), "Threshold")
     yield Item(5, threshold.implied_by_costs(case), "Costs")
 
 
@@ -176,13 +120,29 @@ def _requirements(reading: Reading, most: int) -> Iterator[Item]:
     yield Item(0, requirements.hidden_failures(reading))
 
 
+def _over_the_range(cases: list[Case]) -> Iterator[Item]:
+    """Without an operating point, all are quoted at the range's ends and middle: none at its own best."""
+    stated, pointless = cases[0].reading.study.thresholds, [case for case in cases if case.point is None]
+    if not stated or not pointless:
+        return
+    yield Item(1, threshold.none_chosen(cases[0]))
+    shown = sorted({stated[0], pointless[0].middle, stated[-1]})
+    gains = [[benefit.brief_gain(case, at) for at in shown] for case in pointless]
+    for longest in _NAME_LENGTHS if any({*row} != {numbers.EMPTY} for row in gains) else ():
+        rows = ((_row_name(case, longest), *row) for case, row in zip(pointless, gains, strict=True))
+        table = (("", *(f"At {numbers.risk(at)}" for at in shown)), *rows)
+        if fits(table):
+            yield Item(3, "Net benefit per 1,000, over the better of treating all and none:", table=table)
+            return
+
+
 def _table(cases: list[Case]) -> Grid:
     """The main figures. Intervals, from the right, give way before names do."""
     reading = cases[0].reading
     values = {measure: [case.value(measure, case.at) for case in cases] for measure in _COLUMNS}
     values = {measure: found for measure, found in values.items() if any(value.known for value in found)}
     points = ["At", *(numbers.EMPTY if case.point is None else numbers.risk(case.point) for case in cases)]
-    for longest, with_intervals in product((40, 30, 16), range(len(values), -1, -1)) if values else ():
+    for longest, with_intervals in product(_NAME_LENGTHS, range(len(values), -1, -1)) if values else ():
         columns = [["", *(_row_name(case, longest) for case in cases)]]
         for place, (measure, found) in enumerate(values.items()):
             at_point = measure in ("sensitivity", "specificity") and any(c.point is not None for c in cases)
@@ -191,7 +151,7 @@ def _table(cases: list[Case]) -> Grid:
             shown = [value if place < with_intervals else numbers.Value(value.estimate) for value in found]
             columns.append([_COLUMNS[measure], *(terms.written(reading, measure, value) for value in shown)])
         table = tuple(zip(*columns, strict=True))
-        if max(map(len, _aligned(table))) <= WIDTH:
+        if fits(table):
             return table
     return ()
 
@@ -202,9 +162,3 @@ def _row_name(case: Case, longest: int) -> str:
     setting = case.cohort if len(reading.cohorts) > 1 else None if case.cohort else case.setting
     parts = (case.name if len(reading.models) > 1 or not setting else "", setting)
     return ", ".join(short(part, longest) for part in parts if part)
-
-
-def _aligned(table: Grid) -> list[str]:
-    rows = [[cell.translate(_ASCII) for cell in row] for row in table]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]

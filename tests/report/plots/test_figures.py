@@ -18,9 +18,10 @@ def figures_of(result):
 def test_no_words_overlap_or_leave_a_figure(name):
     every = figures_of(study(name)).every()
     # One of each kind is enough, where each of six models has its own.
-    for figure in {figure.name.split("-m")[0]: figure for figure in every}.values():
+    kinds = {figure.name.split("-m")[0]: figure for figure in every}.values()
+    for figure, make in ((one, make) for one in kinds for make in (one.make, one.make_narrow) if make):
         with style.journal():
-            drawing = figure.make()
+            drawing = make()
             drawing.set_dpi(144)
             boxes = [(words, box.padded(-1.5)) for words, box in word_boxes(drawing)]
 
@@ -34,7 +35,7 @@ def test_no_words_overlap_or_leave_a_figure(name):
 def test_a_figure_is_made_once_for_all_reports():
     figures = figures_of(study())
 
-    assert figures.patients("new", None) is figures.patients("new", None, 0.2)
+    assert figures.patients("new", None) is figures.patients("new", None)
     assert any(figure is figures.calibration("new", None) for figure in figures.every())
 
 
@@ -67,6 +68,17 @@ def test_a_group_under_min_cell_is_in_no_forest_plot_and_the_caption_says_so():
     assert b"no events" in figure.svg
     assert b"tiny" not in figure.svg
     assert "Groups of fewer than 11 patients are not shown." in figure.caption
+
+
+def test_a_caption_explains_only_the_marks_that_are_drawn():
+    data = patients(1200)
+    data["ward"] = ((data.y == 0) & (data.index < 200)).map({True: "no events", False: "rest"})
+    auc, ratio = figures_of(validate(data, by="ward", bootstrap=0)).forests(None)
+
+    # Without events there is no AUC, and the O:E ratio is 0, beyond any logarithmic axis.
+    assert ["arrow" in figure.caption for figure in (auc, ratio)] == [False, True]
+    assert "hollow" not in auc.caption + ratio.caption
+    assert b"Too few to tell" not in ratio.svg
 
 
 def test_many_subgroups_are_split_into_forest_plots_that_each_fit_a_page():

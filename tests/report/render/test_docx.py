@@ -49,3 +49,10 @@ def test_every_cell_ends_in_a_paragraph_as_word_demands():
 
     assert word.element.xpath("//w:tc")
     assert word.element.xpath("//w:tc[not(*[last()][self::w:p])]") == []
+
+
+def test_in_a_table_too_wide_for_one_line_every_interval_stands_under_its_estimate():
+    rows = [["Long", *[INTERVAL] * 6], ["Short", *["1 (0 to 2)"] * 6]]
+    [table] = reopened(document(b.Table("", [*"abcdefg"], rows))).tables
+
+    assert {cell.text.count("\n(") for row in table.rows[1:] for cell in row.cells[1:]} == {1}

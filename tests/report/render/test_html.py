@@ -21,7 +21,7 @@ def explorer(monkeypatch):
         return (script, None, None) if name == "echo.html" else packaged(loader, environment, name)
 
     monkeypatch.setattr(jinja2.PackageLoader, "get_source", get_source)
-    return b.Interactive("echo.html", {"label": AWKWARD}, [b.Paragraph("Without a script")])
+    return b.Interactive("echo.html", {"label": AWKWARD})
 
 
 def test_users_text_stays_text_with_no_error_and_no_request(open_page):
@@ -67,6 +67,14 @@ def test_on_a_phone_a_wide_table_scrolls_and_the_page_does_not(open_page):
     assert page.locator(".scroll").evaluate("table => table.scrollWidth") > PHONE["width"]
 
 
+def test_on_a_phone_a_wide_figure_with_no_narrow_drawing_scrolls_and_says_so(open_page):
+    page = open_page(render_html(document(figure())), viewport=PHONE)
+
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.get_by_role("img").bounding_box()["width"] > 600
+    assert page.get_by_text("Scroll sideways").is_visible()
+
+
 @pytest.mark.parametrize("scripts", [True, False])
 def test_a_folded_wide_table_is_printed_whole(open_page, pdf_pages, scripts):
     page = open_page(render_html(document(wide_table(14, folded=True))), java_script_enabled=scripts)
@@ -83,8 +91,8 @@ def test_an_interactive_block_gets_its_data_unchanged(open_page, explorer):
     assert json.loads(page.locator("#interactive-data").text_content()) == explorer.data
 
 
-def test_without_javascript_and_in_print_the_fallback_stands_in(open_page, explorer):
-    html = render_html(document(explorer))
+def test_without_javascript_and_in_print_an_interactive_block_is_left_out(open_page, explorer):
+    html = render_html(document(explorer, b.Paragraph("Without a script")))
     printed = open_page(html)
     printed.emulate_media(media="print")
 

@@ -54,7 +54,5 @@ def test_a_character_that_no_font_has_leaves_the_rest_of_a_label_readable():
     assert b"LastResort" not in render_pdf(document(figure("PSA 한국어 \U00013000")))
 
 
-def test_an_interactive_block_gives_way_to_its_fallback(pdf_pages):
-    [page] = pdf_pages(render_pdf(document(b.Interactive("unused.html", {}, lines(1)))))
-
-    assert "Line 0." in page
+def test_an_interactive_block_is_left_out():
+    assert render_pdf(document(b.Interactive("unused.html", {}))) == render_pdf(document())

@@ -18,10 +18,11 @@ from bedside.report.plots.scope import Scope
 from bedside.report.plots.text import number, per_cent
 from bedside.report.plots.thresholds import DecisionCurve, Difference, Measures, OverThresholds
 from bedside.report.plots.trend import Trend
+from bedside.report.words.benefit import MEANING
 from bedside.report.words.terms import listed
 
 _MEANINGS = {
-    "net_benefit": "Net benefit is events found, less false alarms weighted by the threshold's odds.",
+    "net_benefit": MEANING,
     "standardized": "Standardized net benefit is the share of what a perfect model would give.",
     "interventions_avoided": "These are spared against treating all, net of the events missed.",
 }
@@ -231,8 +232,8 @@ def _group_words(
         *notes,
         len(scope.reading.models) > max(len(scope.models), 2) and "The tables also hold the other models.",
         chart.is_ratio and "The axis is logarithmic.",
-        any(chart.too_few(line, name) for line in chart.lines for name in variables)
-        and "A hollow point has too few events, or non-events, to tell; an arrow lies beyond the axis.",
+        chart.has_hollow and "A hollow point has too few events, or non-events, to tell.",
+        chart.has_arrows and "An arrow points to what lies beyond the axis.",
         hidden and f"Groups of fewer than {scope.study.min_cell} patients are not shown.",
     ]
     low, high = (number(end(estimates) * unit.factor, unit.decimals) for end in (np.nanmin, np.nanmax))

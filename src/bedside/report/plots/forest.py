@@ -1,5 +1,6 @@
 """A measure in each subgroup or site, with everyone's, the pooled one and the range at a new site."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -58,9 +59,9 @@ class Forest(OverGroups):
             f"Estimate ({number(100 * study.confidence)}% CI)",
         )
         self.counts_width = max(1.15 * ems(self.heads[0]), *(ems(text) for _, text in self.counts), 0)
-        names = max(ems(text) * 1.15 if bold else ems(text) + 1 for _, text, bold in self.names)
+        self.names_width = max(ems(text) * 1.15 if bold else ems(text) + 1 for _, text, bold in self.names)
         numbers = max(1.15 * ems(self.heads[1]), *(ems(text) for _, text in self.numbers))
-        self.room = Room(names + self.counts_width + 3, numbers + 2, 2.0)
+        self.room = Room(self.names_width + self.counts_width + 3, numbers + 2, 2.0)
 
     def _sizes(self, by: str | None) -> dict[str, str]:
         """Events and patients, by level. They belong to one horizon."""
@@ -150,15 +151,24 @@ class Forest(OverGroups):
                 self.numbers.append((self.y, f"too few to tell in {len(few[line]):,}"))
             self.y += _CROWD / len(tables) ** 0.5 + 0.3
 
+    def narrowed(self) -> "Forest":
+        """Without the columns of numbers, which the report's tables repeat."""
+        narrow = copy(self)
+        narrow.heads, narrow.counts, narrow.numbers = ("", ""), [], []
+        narrow.room = Room(self.names_width + 1.5)
+        return narrow
+
     def height(self, width: float) -> float:
         return _ROW * (self.y + 0.4)
 
+    @property
+    def drawn(self) -> tuple[Floats, Floats]:
+        values = np.array([mark.values for mark in self.marks])
+        few = np.array(["few" in mark.shape for mark in self.marks])
+        return values[~few], values[few]
+
     def draw(self, ax: Axes) -> list[Key]:
-        limits = self.limits(
-            (mark.values for mark in self.marks if "few" not in mark.shape),
-            (mark.values for mark in self.marks if "few" in mark.shape),
-        )
-        rules = self.value_axis(ax, ax.xaxis, limits)
+        rules = self.value_axis(ax, ax.xaxis)
         ax.set_ylim(self.y - 0.3, -0.7)
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
@@ -176,7 +186,7 @@ class Forest(OverGroups):
                 )
             if len(self.scope.lines) > 1 and line.model:
                 keys.append((marks.sample(line.pen.color, marker=line.pen.marker, linewidth=0.9), line.label))
-        if any("few" in mark.shape and not np.isnan(mark.values[0]) for mark in self.marks):
+        if self.has_hollow:
             keys.append(too_few_key())
         return keys + rules
 

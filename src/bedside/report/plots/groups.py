@@ -1,6 +1,7 @@
 """One measure over groups of patients: what forest plots and trends share."""
 
-from collections.abc import Iterable
+from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -67,11 +68,25 @@ class OverGroups(Chart):
         claims = self.scope.study.requirements if in_use or self.about.per != "threshold" else []
         return [claim.bound for claim in claims if claim.measure == self.measure]
 
-    def limits(self, sound: Iterable[Floats], fragile: Iterable[Floats]) -> tuple[float, float]:
+    @property
+    @abstractmethod
+    def drawn(self) -> tuple[Floats, Floats]:
+        """A row of `NUMBERS` for each mark: of the sound groups, and of those with too few events."""
+
+    @property
+    def has_hollow(self) -> bool:
+        (low, high), estimates = self.limits, self.drawn[1][:, 0]
+        return bool(((estimates >= low) & (estimates <= high)).any())
+
+    @property
+    def has_arrows(self) -> bool:
+        (low, high), values = self.limits, self.drawn[1]
+        return bool(((values < low) | (values > high)).any())
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
         """Groups with too few events do not stretch the axis, unless there are no others."""
-        values, others = (
-            np.concatenate([[], *(part.ravel() for part in parts)]) for parts in (sound, fragile)
-        )
+        values, others = (part.ravel() for part in self.drawn)
         if (
             self.about.unit == "share"
             or self.measure == "auc"
@@ -84,9 +99,9 @@ class OverGroups(Chart):
         low, high = marks.padded(np.log([0.8, 1.25, *values[values > 0]]))
         return float(np.exp(low)), float(np.exp(high))
 
-    def value_axis(self, ax: Axes, axis: Axis, limits: tuple[float, float]) -> list[Key]:
+    def value_axis(self, ax: Axes, axis: Axis) -> list[Key]:
         """Set the measure's axis up, with the lines to judge it by."""
-        level = axis is ax.yaxis
+        level, limits = axis is ax.yaxis, self.limits
         if self.is_ratio:
             (ax.set_yscale if level else ax.set_xscale)("log")
             axis.set_minor_locator(NullLocator())

@@ -10,7 +10,7 @@ from bedside.errors import InputError, suggestion
 from bedside.report import style
 from bedside.report.case import cases_of
 from bedside.report.plots.text import number
-from bedside.report.reading import Reading
+from bedside.report.reading import Reading, Row
 
 Names = str | Sequence[str] | None
 A_THRESHOLD = "an operating point, or a `threshold` from the study's `thresholds`"
@@ -158,14 +158,15 @@ class Scope:
             return rows
         if threshold is None:
             fixed = (
-                line.kind in ("test", "strategy") and self.reading.measure(measure).family == "classification"
+                line.kind in ("test", "strategy")
+                and self.reading.measures[measure].family == "classification"
             )
             threshold = np.nanmin(thresholds) if fixed else np.nan
         return rows[np.isclose(thresholds, threshold, rtol=1e-12, atol=0)]
 
-    def measure(self, name: str) -> "pd.Series[Any]":
-        chosen("measure", name, self.reading.tables.measures.measure.tolist())
-        return self.reading.measure(name)
+    def measure(self, name: str) -> Row:
+        chosen("measure", name, list(self.reading.measures))
+        return self.reading.measures[name]
 
     def lacks(self, what: str, needs: str) -> NothingToDrawError:
         narrowed = " The study's `measures` may leave it out." if self.study.measures else ""

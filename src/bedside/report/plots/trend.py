@@ -4,13 +4,14 @@ import datetime as dt
 import re
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from bedside.report import style
 from bedside.report.plots import marks
 from bedside.report.plots.chart import Room
-from bedside.report.plots.groups import OverGroups, too_few_key
-from bedside.report.plots.marks import Key, Look
+from bedside.report.plots.groups import NUMBERS, OverGroups, too_few_key
+from bedside.report.plots.marks import Floats, Key, Look
 from bedside.report.plots.scope import Scope, defined
 from bedside.report.plots.text import ems
 
@@ -53,19 +54,20 @@ class Trend(OverGroups):
     def height(self, width: float) -> float:
         return 19.0
 
+    @property
+    def drawn(self) -> tuple[Floats, Floats]:
+        rows = pd.concat(self.series.values())
+        overall = [self.rows(line)[["estimate"] * 3].to_numpy() for line in self.series]
+        return np.vstack([rows[NUMBERS][~rows.few], *overall]), rows[NUMBERS][rows.few].to_numpy()
+
+    @property
+    def has_arrows(self) -> bool:
+        """Intervals are cut off without one."""
+        (low, high), estimates = self.limits, self.drawn[1][:, 0]
+        return bool(((estimates < low) | (estimates > high)).any())
+
     def draw(self, ax: Axes) -> list[Key]:
-        numbers = [
-            (rows[["estimate", "lower", "upper"]].to_numpy(), rows.few.to_numpy())
-            for rows in self.series.values()
-        ]
-        limits = self.limits(
-            [
-                *(values[~few] for values, few in numbers),
-                *(self.rows(line).estimate.to_numpy() for line in self.series),
-            ],
-            [values[few] for values, few in numbers],
-        )
-        rules = self.value_axis(ax, ax.yaxis, limits)
+        limits, rules = self.limits, self.value_axis(ax, ax.yaxis)
         self._time_axis(ax)
         keys: list[Key] = []
         for index, (line, rows) in enumerate(self.series.items()):
@@ -100,7 +102,7 @@ class Trend(OverGroups):
                     )
                 )
         keys.append((marks.sample(style.MUTED, linestyle=(0, (1, 2)), linewidth=0.8), "Overall"))
-        if any(few.any() for _, few in numbers):
+        if self.has_hollow:
             keys.append(too_few_key())
         return keys + rules
 

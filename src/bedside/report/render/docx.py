@@ -17,13 +17,12 @@ from bedside.report.blocks import Document
 from bedside.report.render.image import rasterize
 from bedside.report.render.outline import GUTTER_POINTS, PAGE_POINTS, Node, outline
 from bedside.report.render.pdf import fitting_scale
-from bedside.report.render.widths import INTERVAL, Part
+from bedside.report.render.widths import INTERVAL, P_VALUE, Part
 from bedside.report.render.word_styles import TABLE_POINTS, blank_document, color, element, type_size
 from bedside.report.style import ACCENT, TONES
 
-_ALIGN = {"l": WD_ALIGN_PARAGRAPH.LEFT, "c": WD_ALIGN_PARAGRAPH.CENTER, "r": WD_ALIGN_PARAGRAPH.RIGHT}
+_ALIGN = {"l": WD_ALIGN_PARAGRAPH.LEFT, "r": WD_ALIGN_PARAGRAPH.RIGHT}
 _PARAGRAPHS = {"body": "Normal", "note": "Note", "quote": "Quote"}
-_SHORT_TABLE = 10
 _WORD_MARGIN = 0.95  # Word's fonts run a little wider than the PDF's
 
 
@@ -94,8 +93,6 @@ class _Writer:
                     self.figure(place, node)
                 case "columns":
                     self.columns(place, node)
-                case "interactive":
-                    self.blocks(place, node["fallback"], points)
 
     def paragraph(self, place: Any, style: str) -> Any:
         paragraph = place.add_paragraph()
@@ -104,7 +101,7 @@ class _Writer:
 
     def spans(self, paragraph: Any, spans: Sequence[Node]) -> None:
         for span in spans:
-            run = paragraph.add_run(span["text"])
+            run = paragraph.add_run(re.sub(P_VALUE, _unbroken, span["text"]))
             if span["type"] == "strong":
                 run.bold = True
             elif span["type"] == "status":
@@ -154,13 +151,13 @@ class _Writer:
         self.paragraph(place, "Gap")
 
     def columns(self, place: Any, node: Node) -> None:
-        widths = [width for points in node["points"] for width in (points, GUTTER_POINTS)][:-1]
+        widths = ([node["points"], GUTTER_POINTS] * len(node["columns"]))[:-1]
         grid = _grid(place, widths)
         margins = element("tblCellMar", *(element(side, w=0, type="dxa") for side in ("left", "right")))
         grid._tbl.tblPr.xpath("w:tblLayout")[0].addnext(margins)
         cells = _cells(grid)
-        for cell, column, points in zip(cells[::2], node["columns"], node["points"], strict=True):
-            self.blocks(cell, column, points)
+        for cell, column in zip(cells[::2], node["columns"], strict=True):
+            self.blocks(cell, column, node["points"])
         for cell in cells:
             if not cell.paragraphs:
                 self.paragraph(cell, "Gap")  # Word cannot open a cell without a paragraph
@@ -192,6 +189,8 @@ class _Writer:
     def table(self, place: Any, node: Node, points: float) -> None:
         if node["caption"]:
             self.caption(place, node, "Table Caption")
+        else:
+            self.paragraph(place, "Gap").paragraph_format.keep_with_next = True
         for index, part in enumerate(node["parts"]):
             if index:
                 self.paragraph(place, "Table Caption").add_run("Continued")
@@ -208,7 +207,7 @@ class _Writer:
             settings.extend([element("cantSplit"), *([] if number else [element("tblHeader")])])
             is_group = isinstance(row, str)
             is_last = number == len(node["rows"])
-            stays_with_next = node["footnote"] if is_last else len(node["rows"]) <= _SHORT_TABLE
+            stays_with_next = node["footnote"] if is_last else node["unbroken"]
             if is_group:
                 for cell in cells[1:]:
                     cell._tc.getparent().remove(cell._tc)
@@ -221,10 +220,12 @@ class _Writer:
                 else:
                     paragraph.alignment = _ALIGN[node["align"][column]]
                     self.spans(paragraph, row[column])
+                    if column and node["align"][column - 1 : column + 1] == "rl":
+                        paragraph.paragraph_format.left_indent = Pt(6)
                 if is_group or not number or stays_with_next:
                     paragraph.paragraph_format.keep_with_next = True
-                if node["scale"] < 1:
-                    _tighten(paragraph, node["scale"] * self.scale)
+                if node["scale"] < 1 or node["stacked"]:
+                    _tighten(paragraph, node["scale"] * self.scale, stacked=node["stacked"])
 
 
 def _grid(place: Any, widths: Sequence[float]) -> Any:
@@ -253,11 +254,16 @@ def _tint(run: Any, tone: str) -> None:
     run.bold, run.font.color.rgb = True, color(shade.color)
 
 
-def _tighten(paragraph: Any, scale: float) -> None:
+def _unbroken(found: re.Match[str]) -> str:
+    return found[0].replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _tighten(paragraph: Any, scale: float, *, stacked: bool) -> None:
     """Set a crowded table's cell smaller, and let it wrap before its interval rather than inside."""
     for run in paragraph.runs:
         run.font.size = type_size(TABLE_POINTS * scale)
-        run.text = re.sub(INTERVAL, lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), run.text)
+        text = re.sub(f" (?={INTERVAL})", "\n", run.text) if stacked else run.text
+        run.text = re.sub(INTERVAL, _unbroken, text)
 
 
 def _open_field(paragraph: Any, instruction: str) -> None:

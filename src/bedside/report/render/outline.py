@@ -20,11 +20,13 @@ PAGE_POINTS = INCHES["full"] * 72
 GUTTER_POINTS = PAGE_POINTS - 2 * INCHES["half"] * 72
 _TALLEST_POINTS = 610  # leaves room on the page for a heading and the caption
 _SECTIONS_FOR_CONTENTS = 5
+_SHORT_TABLE = 16
+"""Rows that are kept on one page."""
 
 
-def outline(document: b.Document) -> Node:
-    """The document, ready to be set."""
-    builder = _Builder(document)
+def outline(document: b.Document, *, for_phones: bool = False) -> Node:
+    """The document, ready to be set. `for_phones` adds the figures' narrow drawings."""
+    builder = _Builder(document, for_phones=for_phones)
     nodes = builder.nodes(document.blocks, PAGE_POINTS)
     sections = [node for node in nodes if node["type"] == "heading" and node["level"] == 1]
     long = not document.compact and len(sections) >= _SECTIONS_FOR_CONTENTS
@@ -37,8 +39,8 @@ def outline(document: b.Document) -> Node:
 
 
 class _Builder:
-    def __init__(self, document: b.Document) -> None:
-        self.numbered = not document.compact
+    def __init__(self, document: b.Document, *, for_phones: bool) -> None:
+        self.numbered, self.for_phones = not document.compact, for_phones
         self.targets = {block.anchor for block in b.walk(document.blocks) if isinstance(block, b.Heading)}
         self.counts: Counter[str] = Counter()
         self.ids: set[str] = set()
@@ -67,19 +69,19 @@ class _Builder:
                 return self.table(block, points)
             case b.Figure():
                 return self.figure(block, points)
-            case b.Columns(columns, widths):
-                weights = widths or [1] * len(columns)
-                room = points - GUTTER_POINTS * (len(columns) - 1)
-                sizes = [room * weight / sum(weights) for weight in weights]
-                inner = [self.nodes(column, size) for column, size in zip(columns, sizes, strict=True)]
-                return {"type": "columns", "columns": inner, "points": sizes}
-            case b.Interactive(template, data, fallback):
+            case b.Columns(columns):
+                each = (points - GUTTER_POINTS * (len(columns) - 1)) / len(columns)
+                return {
+                    "type": "columns",
+                    "columns": [self.nodes(one, each) for one in columns],
+                    "points": each,
+                }
+            case b.Interactive(template, data):
                 return {
                     "type": "interactive",
                     "id": self.unique("interactive"),
                     "template": template,
                     "data": data,
-                    "fallback": self.nodes(fallback, points),
                 }
 
     def table(self, table: b.Table, points: float) -> Node:
@@ -95,6 +97,7 @@ class _Builder:
             "align": align,
             "footnote": self.text(table.footnote),
             "folded": table.folded,
+            "unbroken": len(table.rows) <= _SHORT_TABLE,
             **fit_table(table, align, points)._asdict(),
         }
 
@@ -106,6 +109,8 @@ class _Builder:
             **self.captioned("Figure", figure.caption),
             "alt": printable(figure.alt),
             "svg": svg,
+            "narrow_svg": figure.narrow_svg.decode() if self.for_phones else "",
+            "width": figure.width,
             "points": min(drawn, points, drawn * _TALLEST_POINTS / height),
             "share": min(drawn / points, 1),
             "caption_beside": bool(figure.caption) and drawn < 0.6 * points,

@@ -10,7 +10,7 @@ from bedside.report import style
 from bedside.report.blocks import Document
 from bedside.report.render.outline import GUTTER_POINTS, PAGE_POINTS, Node, outline
 from bedside.report.render.typeset import compiler
-from bedside.report.render.widths import INTERVAL, LONGEST_WORD, WORD_PIECE
+from bedside.report.render.widths import INTERVAL, LONGEST_WORD, P_VALUE, WORD_PIECE
 
 # The last leaves running text at 7.5 points.
 _SCALES = (1, 0.96, 0.92, 0.88, 0.84, 0.8, 0.77, 0.75)
@@ -43,6 +43,7 @@ def _setting(doc: Node, scale: float) -> typst.Compiler:
         "width": PAGE_POINTS,
         "gutter": GUTTER_POINTS,
         "interval": INTERVAL,
+        "p_value": P_VALUE,
         "longest_word": LONGEST_WORD,
         "word_piece": WORD_PIECE,
     }

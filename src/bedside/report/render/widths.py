@@ -11,6 +11,7 @@ from bedside.report.style import printable
 
 # An interval in brackets is read as one thing, so a line does not break inside it.
 INTERVAL = r"\([−\-+<>]?\d[^()]{0,24}\)[*†‡§¶]*"
+P_VALUE = r"\bp [<=>] [0-9.]*[0-9]"
 # Longer words, such as a column's name or a hash, may break after an underscore or every few letters.
 LONGEST_WORD = 18
 WORD_PIECE = r"[^_]{1,12}_*|_+"
@@ -33,9 +34,10 @@ class Part(TypedDict):
 
 
 class Fit(NamedTuple):
-    """The type's `scale` and the `parts` in which the table is printed."""
+    """The type's `scale`, whether intervals are `stacked` under their estimates, and the printed `parts`."""
 
     scale: float
+    stacked: bool
     parts: list[Part]
 
 
@@ -56,6 +58,12 @@ def fit_table(table: b.Table, align: str, points: float) -> Fit:
         _need(printable(name), {_shown(row[i]) for row in rows}, is_text=align[i] == "l")
         for i, name in enumerate(table.header)
     ]
+    stacked = points < _SMALLEST * sum(need.numbers for need in needs)
+    if stacked:  # all of them, since a column in which only some wrap is hard to read
+        needs = [
+            need if side == "l" else need._replace(numbers=need.words, cells=need.words)
+            for need, side in zip(needs, align, strict=True)
+        ]
     scale = min(1, max(_SMALLEST, points / sum(need.numbers for need in needs)))
     room = points / scale
     groups = [[0]]
@@ -65,7 +73,7 @@ def fit_table(table: b.Table, align: str, points: float) -> Fit:
             groups.append([0])
         groups[-1].append(i)
     parts = [Part(columns=group, shares=_shares([needs[i] for i in group], room)) for group in groups]
-    return Fit(scale, parts)
+    return Fit(scale, stacked, parts)
 
 
 def _shown(cell: b.Text) -> str:

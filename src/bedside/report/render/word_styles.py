@@ -78,7 +78,6 @@ def _add_paragraph_styles(word: Word, *, compact: bool, scale: float) -> None:
     define("Subtitle", _SANS, body - 1, MUTED, 0, 14)
     define("Heading 1", _SERIF, 11.5 if compact else 15, ACCENT, 16 if compact else 22, 6, bold=True)
     define("Heading 2", _SERIF, body + 1, INK, 14, 4, bold=True)
-    define("Heading 3", _SERIF, body, INK, 10, 3, bold=True).font.italic = True
     define("TOC Heading", _SANS, 8, ACCENT, 6, 4, bold=True).font.all_caps = True
     define("toc 1", _SERIF, 10, INK, 0, 1)
     define("List Bullet", _SERIF, body, INK, 0, 4)

@@ -19,8 +19,14 @@ _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _NAME_LENGTH = 31
 _ROWS_FOR_WIDTH = 2_000
 _FORMATS: dict[str, dict[str, Any]] = {
-    "header": {"bold": True, "font_color": "#ffffff", "bg_color": style.ACCENT, "valign": "vcenter"},
-    "text": {"num_format": "@"},  # stays text even when the cell is edited
+    "header": {
+        "bold": True,
+        "font_color": "#ffffff",
+        "bg_color": style.ACCENT,
+        "valign": "vcenter",
+        "indent": 1,
+    },
+    "text": {"num_format": "@", "indent": 1},  # stays text even when the cell is edited
     "whole": {"num_format": "0"},
     "decimal": {"num_format": "0.0000"},
     "tiny": {"num_format": "0.00E+00"},
@@ -62,19 +68,18 @@ def _fill(sheet: Any, table: pd.DataFrame, formats: Mapping[str, Any]) -> None:
         _write_text(sheet, 0, index, str(name), formats["header"])
         present = column.notna().to_numpy()
         values = column[present]
-        whole = values.dtype.kind in "iuf" and bool((values == values.round()).all())
-        number = formats["whole" if whole else "decimal"]
         # The filter's button takes about three characters of the header.
-        sheet.set_column(index, index, min(60, max(len(str(name)) + 4, _width(values) + 2)))
+        sheet.set_column(index, index, min(60, max(len(str(name)) + 6, _width(values) + 3)))
         for row, value in zip((np.flatnonzero(present) + 1).tolist(), values.tolist(), strict=True):
             if isinstance(value, str):
                 _write_text(sheet, row, index, value, formats["text"])
             elif isinstance(value, bool | np.bool_):
                 sheet.write_boolean(row, index, value)
             elif isinstance(value, float | int | np.number) and math.isfinite(value):
-                sheet.write_number(
-                    row, index, value, formats["tiny"] if 0 < math.fabs(value) < 1e-4 else number
+                kind = (
+                    "whole" if float(value).is_integer() else "tiny" if math.fabs(value) < 1e-4 else "decimal"
                 )
+                sheet.write_number(row, index, value, formats[kind])
             elif isinstance(value, datetime.date):
                 sheet.write_datetime(row, index, value, formats["date"])
             else:

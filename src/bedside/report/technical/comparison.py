@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from bedside.report import numbers
 from bedside.report.blocks import Block, Table
 from bedside.report.case import Case
-from bedside.report.material import Material
+from bedside.report.material import Material, said_of
 from bedside.report.numbers import Value
 from bedside.report.reading import Row, rows_of
-from bedside.report.technical.opening import said_of
 from bedside.report.technical.tables import Sheet, by_model, held
 from bedside.report.words import benefit, threshold
 

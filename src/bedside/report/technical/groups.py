@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from bedside.report import numbers
 from bedside.report.blocks import Block, Table
 from bedside.report.case import Case, short, spread
-from bedside.report.material import Material, bullets, note, paragraph
-from bedside.report.technical.opening import said_of
+from bedside.report.material import Material, bullets, note, paragraph, said_of
 from bedside.report.technical.tables import Sheet, heading, held, label, says_something
 from bedside.report.words import groups, requirements, terms
 
@@ -15,6 +14,7 @@ _MOST_ROWS = 600
 """In all the tables of groups together."""
 _MOST_FINDINGS = 6
 _MOST_FIGURES = 3
+_TOO_FEW = "Too few events, or non-events: neither its estimates nor their intervals can be relied on."
 _SIZES = {"n": "Patients", "events": "Events"}
 _MEASURES = {
     "auc": "AUC",
@@ -34,7 +34,7 @@ def cohorts(material: Material) -> Iterator[Block]:
         f"The later cohort begins on {reading.study.split_date}." if reading.study.split_date else "",
         "Figures from the development set flatter the model." if reading.study.development else "",
         groups.hidden_cohorts(reading),
-        f"The figures of the sections above are for {lead.setting}.",
+        f"The plots in the sections above are for {terms.place(lead)}.",
     )
     yield from material.figures.cohorts(str(lead.model))[:3]
     cases = material.every[:100]
@@ -149,7 +149,14 @@ def _table(case: Case, variables: Sequence[str], most: int, *, folded: bool) -> 
     for by in variables:
         levels, others = _levels(case, by, most)
         left += others
-        rows = ([short(level, 60), *_cells(sheet, case, columns, by=by, level=level)] for level in levels)
+        few = {row.level for row in case.findings("subgroup", "too_few") if row.by == by}
+        rows = (
+            [
+                short(level, 60) + sheet.marks(numbers.Value(note=_TOO_FEW * (level in few))),
+                *_cells(sheet, case, columns, by=by, level=level),
+            ]
+            for level in levels
+        )
         sheet.add(rows, short(reading.label(by), 80) if len(variables) > 1 else "")
     names = terms.listed(terms.variable(reading, by) for by in variables)
     return sheet.table(

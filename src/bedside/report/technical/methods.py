@@ -46,7 +46,7 @@ def methods(material: Material) -> Iterator[Block]:
     rows = [
         [
             str(row.label),
-            str(row.definition).replace("`", ""),
+            terms.in_prose(reading, row.definition),
             listed(ways.get(name, []), word="or") or "none",
         ]
         for name, row in reading.measures.items()
@@ -78,7 +78,7 @@ def _design(material: Material) -> Iterator[str]:
     reading, study, lead = material.reading, material.study, material.lead
     names = listed((reading.label(model) for model in reading.models), 12)
     yield f"We evaluated {names} in {sample.total(reading).replace(', ', ', with ')}."
-    yield sample.left_out(reading) and f"{sample.left_out(reading)} Nothing was imputed."
+    yield sample.left_out(reading) and f"Nothing was imputed: {sample.left_out(reading)}"
     if reading.tallied:
         yield (
             "The patients' rows stayed in the data engine, which returned a tally of them in narrow cells of "
@@ -95,6 +95,8 @@ def _design(material: Material) -> Iterator[str]:
     if len(reading.cohorts) + reading.hidden_cohorts > 1:
         split = f", split at {study.split_date}," if study.split_date else ""
         yield f"Each cohort{split} was analysed on its own."
+        if study.development in reading.cohorts and study.development:
+            yield f"The cohort {study.development} is the development set."
         yield groups.hidden_cohorts(reading)
     if study.time:
         horizons = listed(case.duration(case.horizon or 0) for case in material.every)
@@ -161,6 +163,13 @@ def _decisions(material: Material) -> Iterator[str]:
         yield "Events were estimated apart on each side of a threshold (Hankey et al. 1993)."
     if "evpi" in reading.measures:
         yield "The expected value of perfect information follows Sadatsafavi et al. 2023."
+    if isinstance(study.operating_point, float):
+        yield f"The threshold in use was set at {numbers.risk(study.operating_point)}."
+    if study.current_sensitivity is not None and study.current_specificity is not None:
+        yield (
+            f"Current practice was taken to have a sensitivity of {numbers.risk(study.current_sensitivity)} "
+            f"and a specificity of {numbers.risk(study.current_specificity)}, without uncertainty."
+        )
     for case in material.main:
         if threshold.rule(case) and case.kind != "test":
             chosen = f"in the {threshold.first_cohort(reading)}"
@@ -210,7 +219,8 @@ def _inference(reading: Reading, ways: dict[str, list[str]]) -> Iterator[str]:
         apart = ", cases and controls apart" if study.prevalence else ""
         whole = "whole patients" if sample.unit(reading) == "record" else "patients"
         drawn = numbers.counted(study.bootstrap, "resample")
-        yield f"The bootstrap drew {drawn} of {whole}{apart}, the same for all models."
+        same = ", the same for all models" * (len(reading.models) > 1)
+        yield f"The bootstrap drew {drawn} of {whole}{apart}{same}."
         yield "Within resamples, follow-up was grouped at up to 32 quantiles of time." * bool(study.time)
         if "net_benefit_gain" in ways:
             yield (

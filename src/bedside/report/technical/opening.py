@@ -1,11 +1,11 @@
 """The verdict, the author's statements and the requirements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from bedside.report import numbers
 from bedside.report.blocks import Block, Callout, Paragraph, Status, Strong, Table
 from bedside.report.case import Case
-from bedside.report.material import Material, bullets, note
+from bedside.report.material import Material, bullets, note, said_of
 from bedside.report.numbers import Value
 from bedside.report.reading import Reading, Row
 from bedside.report.technical.tables import Rows, Sheet
@@ -24,13 +24,7 @@ from bedside.report.words import (
 _MOST_CALLOUTS = 3
 _MOST_ROWS = 150
 _MOST_GROUPS = 40
-_STATEMENTS = {"data": "Source of the data", "action": "Action on a flag"}
-
-
-def said_of(cases: Sequence[Case], case: Case, *sentences: str) -> Paragraph:
-    """Sentences about one case, under its name where there are others."""
-    text = terms.joined(*sentences)
-    return Paragraph([Strong(f"{case.title}. "), text] if text and len(cases) > 1 else text)
+_STATEMENTS = {"intended_use": "Purpose", "data": "Source of the data", "action": "Action on a flag"}
 
 
 def verdicts(material: Material) -> Iterator[Block]:
@@ -59,15 +53,14 @@ def verdicts(material: Material) -> Iterator[Block]:
             *map(threshold.unreachable, material.cases),
             said_of(every, lead, own).text,
             threshold.choice(lead),
+            threshold.none_chosen(lead) * bool(benefit.margin(lead)),
             sample.followed(lead) if lead.findings("follow_up") else "",
         ]
     )
     cut = f"Only {len(material.cases)} of the {len(every):,} analyses are set out; the saved tables hold all."
     yield note(
         sample.meanings(lead),
-        "Net benefit is the events found, less the false alarms weighted by the odds of the threshold."
-        if "net_benefit" in reading.measures
-        else "",
+        benefit.MEANING if "net_benefit" in reading.measures else "",
         benefit.POINTWISE.format(terms.level(reading)),
         cut if len(every) > len(material.cases) else "",
         groups.hidden(reading),
@@ -100,7 +93,7 @@ def requirements_met(material: Material) -> Iterator[Block]:
     if most > _MOST_GROUPS:  # pages of them would bury the few that are not met
         others.sort(key=lambda row: row.status != "not_met")
         most = min(_MOST_GROUPS, sum(row.status == "not_met" for row in others))
-    chance = "Among many groups, one can be not met by chance: none of these fails after adjustment."
+    chance = "These do not decide the status: no failure among them is shown after adjustment."
     yield _judged(reading, "Requirements in the other groups", others, most, chance, folded=True)
     if others and not most:
         yield note(requirements.others(others))

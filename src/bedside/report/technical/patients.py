@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bedside.report import numbers
 from bedside.report.blocks import Block, Table
 from bedside.report.case import cohort_title, samples_of, short
-from bedside.report.material import Material, paragraph
+from bedside.report.material import Material, note, paragraph
 from bedside.report.numbers import EMPTY, number
 from bedside.report.reading import Row, rows_of
 from bedside.report.technical.tables import Sheet, held
@@ -88,7 +88,7 @@ def characteristics(material: Material) -> Iterator[Block]:
         else "",
         f"Only the first {_MOST_COHORTS} cohorts are shown." if len(reading.cohorts) > _MOST_COHORTS else "",
     )
-    yield paragraph(groups.hidden_levels(reading))
+    yield note(groups.hidden_levels(reading))
 
 
 def _measured(x: float, row: Row) -> str:
@@ -97,7 +97,7 @@ def _measured(x: float, row: Row) -> str:
 
 
 def _described(row: Row | None) -> str:
-    if row is None or (not row.level and not row.patients):
+    if row is None or math.isnan(row.patients) or not (row.level or row.patients):
         return EMPTY
     if row.level:
         return f"{number(row.patients)} ({numbers.percent(row.share)})"

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from bedside.report import numbers
 from bedside.report.blocks import Block, Table
 from bedside.report.case import CURRENT_PRACTICE, Case
-from bedside.report.material import Material, note
+from bedside.report.material import Material, note, said_of
 from bedside.report.numbers import Value
 from bedside.report.reading import rows_of
-from bedside.report.technical.opening import said_of
 from bedside.report.technical.tables import Sheet, by_model, family, heading, held
 from bedside.report.words import benefit, calibration, terms, threshold, verdict
 
 Blocks = Iterator[Block | None]
 _MOST_BANDS = 50
 _VALUE = {
-    "net_benefit": "Net benefit",
+    "net_benefit": "Model",
     "net_benefit_gain": "Gain over the better default",
     "net_interventions_avoided": "Net interventions avoided",
     "probability_useful": "Resamples with a gain",
@@ -137,7 +136,7 @@ def _bands(case: Case, cases: Sequence[Case]) -> Table:
     return sheet.table(
         f"Predicted and observed risk ({terms.ci(reading)}) by risk group: {case.title}",
         ["Predicted risk", *columns.values()],
-        "A risk on an edge belongs to the group above.",
+        "A risk on an edge belongs to the higher group.",
         "Observed events are the patients times their observed risk: the events had everyone been followed."
         * bool(case.horizon),
         verdict.flattered(case),

@@ -28,9 +28,11 @@ class Sheet:
         return terms.written(self.reading, measure, value) + self.marks(value)
 
     def marks(self, value: Value) -> str:
-        note = _RESAMPLES.sub(_resamples, value.note).replace("`", "")
+        note = terms.in_prose(self.reading, _RESAMPLES.sub(_resamples, value.note))
         return "".join(
-            self._mark(text) for text in (_APPARENT * (value.basis == "apparent"), short(note, 400)) if text
+            self._mark(text)
+            for text in (_APPARENT * (value.known and value.basis == "apparent"), short(note, 400))
+            if text
         )
 
     def _mark(self, note: str) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from bedside.report import numbers
 from bedside.report.blocks import Block, Table
 from bedside.report.case import CURRENT_PRACTICE, Case
-from bedside.report.material import Material, paragraph
+from bedside.report.material import Material, paragraph, said_of
 from bedside.report.numbers import EMPTY, Value
-from bedside.report.technical.opening import said_of
 from bedside.report.technical.tables import Sheet, by_model, family, heading, held
 from bedside.report.words import terms, threshold
 
@@ -56,7 +55,8 @@ def thresholds(material: Material) -> Iterator[Block | None]:
         "Cut-offs that each rule would choose",
         cases,
         [name for name in reading.measures if name.startswith("cutoff_")],
-        "Each is the lowest risk that is flagged; a marker's is on its own scale. "
+        "Each is the lowest risk that is flagged.",
+        "A marker's is on its own scale." * any(case.kind == "marker" for case in cases),
         "A threshold should follow from the harms of a missed event and of a false alarm.",
         cell=_cutoff,
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bedside.report.blocks import Block, Link, Span, Table, Text
-from bedside.report.material import note
 from bedside.study import Study
 
 BY_AUTHOR = "To be provided by the author"
@@ -28,7 +27,7 @@ _ITEMS = (
     ("9c", "Assessors of the predictors", ""),
     ("10", "Sample size", ""),
     ("11", "Missing data", "patients"),
-    ("12d", "Methods for heterogeneity across clusters", "sites"),
+    ("12d", "Methods for heterogeneity across clusters", "methods"),
     ("12e", "Measures of performance", "methods"),
     ("12f", "Methods of model updating", ""),
     ("12g", "How predictions were calculated", ""),
@@ -62,19 +61,16 @@ def checklist(study: Study, sections: dict[str, str]) -> Iterator[Block]:
     places |= {f"about.{key}": places.get("use", "") for key, text in study.about.items() if text}
     if study.about.get("title"):
         places["about.title"] = "Title"
+    applies = {"12d": "sites" in sections, "20c": bool(study.development)}
     rows: list[list[Text]] = []
     for item, topic, answers in _ITEMS:
-        found = [
-            places[name]
-            for name in answers.split()
-            if name in places and (item != "20c" or study.development)
-        ]
+        found = [places[name] for name in answers.split() if name in places and applies.get(item, True)]
         where = [part for place in found for part in (", ", place)][1:]
         rest = [f"; the rest {BY_AUTHOR.lower()}"] if "+" in answers else []
         rows.append([item, topic, [*where, *rest] if found else BY_AUTHOR])
-    yield note(
+    source = (
         "This table points to what the report can supply for each item of TRIPOD+AI (Collins et al., BMJ "
         "2024;385:e078378). It is an aid to writing, and no claim that the guideline is met. Items for model "
         "development alone (9a, 12a to 12c, 15, 22, 27a and 27b) are left out."
     )
-    yield Table("", ["Item", "Topic", "Where"], rows, "lll")
+    yield Table("", ["Item", "Topic", "Where"], rows, "lll", source)

@@ -1,6 +1,7 @@
 """A model's net benefit against its rivals: where it is higher, and by how much."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from bedside.report import numbers
 from bedside.report.case import CURRENT_PRACTICE, Case
@@ -8,6 +9,7 @@ from bedside.report.reading import Row
 from bedside.report.words import terms
 from bedside.report.words.terms import ranges
 
+MEANING = "Net benefit is the events found, less the false alarms weighted by the odds of the threshold."
 POINTWISE = (
     "Intervals are {} confidence intervals. Each holds at one threshold (pointwise), not over a whole range."
 )
@@ -30,6 +32,14 @@ _STANDINGS = {
     "undefined": "undefined at {}",
     "unsure": "too close to tell at {}",
 }
+
+
+class Margin(NamedTuple):
+    """A difference in net benefit that is worth giving."""
+
+    at: str
+    value: numbers.Value
+    rival: str
 
 
 def _standings(rows: Sequence[Row]) -> str:
@@ -62,15 +72,13 @@ def against_comparator(case: Case) -> str:
     return f"Against {case.comparator.brief_name}, net benefit is {_standings(rows)}."
 
 
-def _threshold(case: Case) -> float:
-    """The operating point or, without one, the middle of the stretch that decides the verdict."""
-    deciding = case.findings("net_benefit", "worse" if case.finding("verdict") == "harmful" else "better")
-    if case.point is not None or not deciding:
-        return case.middle
-    return float(max(deciding, key=lambda row: row.high - row.low).threshold)
+def _quotable(case: Case) -> bool:
+    """Is `case.middle` the study's own choice, or at least the middle of a range that it states?"""
+    return case.point is not None or bool(case.reading.study.thresholds)
 
 
-def _margin(case: Case, value: numbers.Value, rival: str) -> str:
+def _margin(case: Case, found: Margin) -> str:
+    _, value, rival = found
     if not value.estimate and not value.has_interval:
         return f"equalled that of {rival}"
     if value.lower <= 0 <= value.upper:
@@ -87,87 +95,97 @@ def _overstates(case: Case, value: numbers.Value) -> bool:
     return case.finding("verdict") == "too_few" and not value.lower <= 0 <= value.upper
 
 
-def _gain(case: Case) -> tuple[str, numbers.Value, str] | None:
-    """One threshold, the gain there, and the better default, if the gain is worth giving."""
-    threshold = _threshold(case)
+def _gain(case: Case, threshold: float) -> Margin | None:
+    """Over the better default."""
     gain = case.value("net_benefit_gain", threshold)
     if not gain.known or not case.finding("verdict") or _overstates(case, gain):
         return None
-    return numbers.risk(threshold), gain, terms.strategy(case.reading, terms.defaults(case, threshold)[0])
+    rival = terms.strategy(case.reading, terms.defaults(case, threshold)[0])
+    return Margin(numbers.risk(threshold), gain, rival)
 
 
-def _lead(case: Case) -> tuple[str, numbers.Value, str] | None:
-    """The same, over the comparator."""
-    threshold, other = _threshold(case), case.comparator
-    difference = case.difference("net_benefit", threshold)
+def _lead(case: Case, threshold: float) -> Margin | None:
+    """Over the comparator."""
+    other, difference = case.comparator, case.difference("net_benefit", threshold)
     if other is None or not difference.known or _overstates(case, difference):
         return None
     if threshold == case.point and other.point not in (None, threshold):
         return None  # two net benefits at two exchange rates do not subtract
-    return numbers.risk(threshold), difference, other.brief_name
+    return Margin(numbers.risk(threshold), difference, other.brief_name)
 
 
 def margin(case: Case) -> str:
-    found = _gain(case)
-    return f"At the {found[0]} threshold, net benefit {_margin(case, *found[1:])}." if found else ""
+    found = _gain(case, case.middle) if _quotable(case) else None
+    return f"At the {found.at} threshold, net benefit {_margin(case, found)}." if found else ""
 
 
 def margin_over_comparator(case: Case) -> str:
-    found = _lead(case)
-    return f"At {found[0]}, net benefit {_margin(case, *found[1:])}." if found else ""
+    found = _lead(case, case.middle) if _quotable(case) else None
+    return f"At {found.at}, net benefit {_margin(case, found)}." if found else ""
+
+
+def _signed(value: numbers.Value) -> str:
+    return "+" * (value.estimate > 0) + numbers.per_1000(value)
 
 
 def brief_margin(case: Case, *, over_comparator: bool = False) -> str:
-    """Such as "At 10%, +14 (4 to 25) per 1,000 against treating everyone"."""
-    if not (found := _lead(case) if over_comparator else _gain(case)):
-        return ""
-    at, value, rival = found
-    return f"At {at}, {'+' * (value.estimate > 0)}{numbers.per_1000(value)} per 1,000 against {rival}."
+    """At the operating point: "At 10%, +14 (4 to 25) per 1,000 against treating everyone"."""
+    found = None if case.point is None else (_lead if over_comparator else _gain)(case, case.point)
+    return f"At {found.at}, {_signed(found.value)} per 1,000 against {found.rival}." if found else ""
+
+
+def brief_gain(case: Case, threshold: float) -> str:
+    """For a table's cell."""
+    found = _gain(case, threshold)
+    return _signed(found.value) if found else numbers.EMPTY
+
+
+def _beside_practice(case: Case) -> list[numbers.Value]:
+    return [one.value("net_benefit", case.middle) for one in (case, case.of(CURRENT_PRACTICE))]
 
 
 def behind_practice(case: Case) -> bool:
-    threshold = _threshold(case)
-    own, theirs = (one.value("net_benefit", threshold) for one in (case, case.of(CURRENT_PRACTICE)))
+    own, theirs = _beside_practice(case)
     return theirs.estimate > (own.upper if own.has_interval else own.estimate)
 
 
 def against_practice(case: Case) -> str:
     """Current practice is an outside figure with no interval, so the two are set side by side."""
-    threshold = _threshold(case)
-    own, theirs = (one.value("net_benefit", threshold) for one in (case, case.of(CURRENT_PRACTICE)))
-    if not (own.known and theirs.known):
+    own, theirs = _beside_practice(case)
+    if not (own.known and theirs.known and _quotable(case)):
         return ""
     below = theirs.estimate < (own.lower if own.has_interval else own.estimate)
     standing = "does better" if behind_practice(case) else "does worse" if below else "is close"
     return (
-        f"At {numbers.risk(threshold)}, current practice, as stated, {standing}: its net benefit is "
+        f"At {numbers.risk(case.middle)}, current practice, as stated, {standing}: its net benefit is "
         f"{numbers.per_1000(theirs)} per 1,000, against {numbers.per_1000(own)}."
     )
 
 
 def plain_margin(case: Case) -> str:
     """The same for readers who do not know net benefit."""
-    found = _gain(case)
+    found = _gain(case, case.middle)
     if not found or case.finding("verdict") in ("no_range", "too_few"):
         return ""
     at, gain, rival = found
+    at += ", for example" * (case.point is None and len(case.reading.study.curve_thresholds) > 1)
     if not gain.estimate and not gain.has_interval:
         return f"At {at}, using it is no different from {rival}."
     if gain.lower <= 0 <= gain.upper:
         loss, most = numbers.rough(-1000 * gain.lower), numbers.rough(1000 * gain.upper)
         return (
-            f"At {at}, the data cannot tell it from {rival}: after allowing for false alarms, it may find "
-            f"up to {most} more events per 1,000 patients, or up to {loss} fewer."
+            f"At {at}, the data cannot tell it from {rival}: after allowing for false alarms, it may be "
+            f"better by up to {most} events per 1,000 patients, or worse by up to {loss}."
         )
     size = numbers.per_1000(gain.times(1 if gain.estimate > 0 else -1), "plausibly")
     return (
-        f"At {at}, using it in place of {rival} is like {'finding' if gain.estimate > 0 else 'missing'} "
-        f"{size} more events per 1,000 patients, with no change in false alarms."
+        f"At {at}, after allowing for false alarms, using it in place of {rival} is like "
+        f"{'finding' if gain.estimate > 0 else 'missing'} {size} more events per 1,000 patients."
     )
 
 
 def plain_comparison(case: Case) -> str:
-    threshold, other = _threshold(case), case.comparator
+    threshold, other = case.middle, case.comparator
     if other is None or case.finding("verdict") in ("no_range", "too_few") or other.point != case.point:
         return ""
     rows = (row for row in case.findings("comparison") if row.low <= threshold <= row.high)

@@ -21,9 +21,8 @@ def level(case: Case) -> tuple[str, str]:
     total = numbers.denominator(predicted, observed)
     if lead and round(predicted * total) == round(observed * total):
         total *= 10
-    figures = (
-        f"predicted {numbers.frequency(predicted, total)}, and {numbers.frequency(observed, total)} occurred."
-    )
+    seen = "an estimated " * bool(case.horizon) + numbers.frequency(observed, total)
+    figures = f"predicted {numbers.frequency(predicted, total)}, and {seen} occurred."
     return f"{lead}:" if lead else "On average", f"it {figures}"
 
 
@@ -66,7 +65,8 @@ def reliable_range(case: Case) -> str:
         f"Its risks are {claims}." * bool(parts),
         f"At {ranges(loose)}, risks are within 5 percentage points of what occurred, which says little "
         "when they are so low." * bool(loose),
-        "Elsewhere the data cannot tell." * bool(case.findings("reliability", "unsure")),
+        f"Elsewhere the data cannot tell{' how far off they are' * (not reliable)}."
+        * bool(case.findings("reliability", "unsure")),
     )
 
 

@@ -15,6 +15,10 @@ def variables(case: Case) -> list[str]:
     return [by for by in dict.fromkeys((*study.subgroups, study.site, study.period and study.date)) if by]
 
 
+def unexamined(case: Case) -> str:
+    return "" if variables(case) else "Its performance in subgroups was not examined."
+
+
 def _shortfall(row: Row) -> str:
     """In plain words; empty where a group differs from the others but is none the worse for it."""
     if row.finding == "harm":
@@ -74,7 +78,7 @@ def departure(case: Case, row: Row) -> str:
     """One finding about a group, with its figure."""
     reading = case.reading
     figure = terms.written(reading, row.measure, terms.value_of(row))
-    claim = f"{terms.measure(reading, row.measure)} is {row.finding} than in the other groups, at {figure}"
+    claim = f"{terms.measure(reading, row.measure)}, at {figure}, is {row.finding} than the others' average"
     if row.finding == "harm":
         claim = f"it does more harm than good, with a gain in net benefit of {figure} per 1,000"
     return f"{terms.capital(terms.group(reading, row))}: {claim}; adjusted {numbers.p_is(row.p_value)}."
@@ -128,7 +132,11 @@ def hidden_cohorts(reading: Reading) -> str:
 
 
 def hidden_levels(reading: Reading) -> str:
-    return _not_shown(reading, reading.hidden_levels, "category", "categories")
+    blanked = bool(reading.tables.characteristics.patients.isna().any())
+    return terms.joined(
+        _not_shown(reading, reading.hidden_levels, "category", "categories"),
+        "Where subtraction would give its size, the next smallest has no count." * blanked,
+    )
 
 
 def _not_shown(reading: Reading, count: int, *names: str) -> str:

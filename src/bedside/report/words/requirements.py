@@ -83,7 +83,9 @@ def sentences(reading: Reading, most: int) -> list[str]:
 
 def others(rows: list[Row]) -> str:
     """A count of the rows for which there is no room."""
-    counts = {status.text: sum(row.status == name for row in rows) for name, status in STATUSES.items()}
+    # In a count, "not shown" would read as "left out".
+    words = {name: status.text for name, status in STATUSES.items()} | {"inconclusive": "inconclusive"}
+    counts = {text: sum(row.status == name for row in rows) for name, text in words.items()}
     tally = terms.listed(f"{count:,} {text}" for text, count in counts.items() if count)
     return f"Further checks of requirements: {tally}." if rows else ""
 

@@ -53,7 +53,7 @@ def followed(case: Case) -> str:
         return ""
     few = " That is few, so the estimates are fragile." if case.findings("follow_up") else ""
     count = f"{counted(found.estimate, unit(case.reading))} {'was' if found.estimate == 1 else 'were'}"
-    where = f"In {case.setting}, " if case.cohort else ""
+    where = f"In {terms.place(case)}, " if case.cohort else ""
     return f"{where}{count} still followed, free of any event, at {case.duration(case.horizon)}.{few}"
 
 
@@ -72,7 +72,7 @@ def other_cohorts(case: Case) -> str:
     if not count:
         return ""
     others = counted(count, "other cohort")
-    return f"These figures are for {case.setting} alone. Cohorts are never pooled; the study has {others}."
+    return f"These figures are for {terms.place(case)} alone. The study has {others}, never pooled with it."
 
 
 def meanings(case: Case) -> str:

@@ -1,9 +1,10 @@
 """The author's names for things, and the pieces that sentences are made of."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from bedside.report import numbers
-from bedside.report.case import Case, short
+from bedside.report.case import Case, cohort_title, short
 from bedside.report.numbers import Value
 from bedside.report.reading import Reading, Row
 
@@ -22,6 +23,12 @@ def event(case: Case) -> str:
     return (
         name if case.horizon is None or "within" in name else f"{name} within {case.duration(case.horizon)}"
     )
+
+
+def place(case: Case) -> str:
+    """Its setting, for the middle of a sentence: "the Oxford cohort"."""
+    named = case.cohort and cohort_title(case.reading, case.cohort).endswith("cohort")
+    return "the " * bool(named and not case.setting.lower().startswith("the ")) + case.setting
 
 
 def strategy(reading: Reading, whom: str) -> str:
@@ -66,6 +73,13 @@ def measure(reading: Reading, name: str) -> str:
     return label if proper or named else label[0].lower() + label[1:]
 
 
+def in_prose(reading: Reading, text: str) -> str:
+    """A note or a definition, in which a measure's name in backticks becomes its label."""
+    return re.sub(
+        r"`([^`]*)`", lambda name: measure(reading, name[1]) if name[1] in reading.measures else name[1], text
+    )
+
+
 def written(
     reading: Reading, name: str, value: Value, lead: str = "", *, apart_from: Sequence[float] = ()
 ) -> str:
@@ -92,7 +106,8 @@ def listed(items: Iterable[str], most: int = 6, word: str = "and") -> str:
     names = list(dict.fromkeys(items))
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    comma = "; " if any(", " in name for name in names) else ", "
+    return f" {word} ".join(filter(None, (comma.join(names[:-1]), *names[-1:])))
 
 
 def ranges(rows: Sequence[Row], most: int = 3) -> str:

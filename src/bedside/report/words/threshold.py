@@ -26,12 +26,12 @@ _CONSTRAINTS = {
 }
 NONE_CHOSEN = "No threshold has been chosen."
 CENSORED = (
-    "Events are estimated from follow-up times, apart among the flagged and the rest, so their total can "
-    "differ a little between thresholds and models."
+    "Events are estimated from follow-up times, and so can outnumber those seen. Their total can differ a "
+    "little between thresholds and models."
 )
 
 
-def where(case: Case, threshold: float) -> str:
+def _where(case: Case, threshold: float) -> str:
     """Such as "At 10%, Model" or, for a yes/no test, its name alone."""
     return case.brief_name if case.kind == "test" else f"At {risk(threshold)}, {case.brief_name}"
 
@@ -42,7 +42,7 @@ def burden(case: Case, cells: Cells) -> str:
 
 def outcome(case: Case, threshold: float, cells: Cells) -> str:
     return (
-        f"{where(case, threshold)} flags {cells.flagged.words}: it finds {cells.tp.words}, misses "
+        f"{_where(case, threshold)} flags {cells.flagged.words}: it finds {cells.tp.words}, misses "
         f"{cells.fn.words}, and flags {cells.fp.words} without the event."
     )
 
@@ -71,21 +71,37 @@ def false_alarms(case: Case, threshold: float) -> str:
 
 def mostly_missed(case: Case) -> str:
     for row in case.findings("events", "mostly_unflagged"):
+        if case.at is None:
+            return f"At thresholds of {risk(row.threshold)} or more, it misses most events."
         at = "" if case.kind == "test" else f" at the {risk(row.threshold)} threshold"
         whom = "calls low risk" if case.kind == "test" or row.threshold <= 0.5 else "does not flag"
         return f"Most events ({numbers.percent(row.estimate, 0)}) fall among those it {whom}{at}."
     return ""
 
 
-def exchange_rate(threshold: float) -> str:
-    if not 0 < threshold < 1:
-        return ""
+def _weighing(threshold: float) -> str:
     worth = (1 - threshold) / threshold
-    if worth >= 1:
-        rate = f"one missed event as {numbers.rough(worth)} false alarm{'s' * (numbers.rough(worth) != '1')}"
-    else:
-        rate = f"one false alarm as {numbers.rough(1 / worth)} missed events"
-    return f"A threshold of {risk(threshold)} counts {rate}."
+    if worth < 1:
+        return f"one false alarm as {numbers.rough(1 / worth)} missed events"
+    return f"one missed event as {numbers.rough(worth)} false alarm{'s' * (numbers.rough(worth) != '1')}"
+
+
+def exchange_rate(threshold: float) -> str:
+    return f"A threshold of {risk(threshold)} counts {_weighing(threshold)}." if 0 < threshold < 1 else ""
+
+
+def costs_disagree(case: Case) -> str:
+    """Where they weigh the two errors differently, the cheapest strategy need not do the most good."""
+    implied, point = case.sample.value("cost_threshold").estimate, case.point or 0
+    if (
+        not (0 < point < 1 and 0 < implied < 1)
+        or 0.8 < point * (1 - implied) / (implied * (1 - point)) < 1.25
+    ):
+        return ""
+    return (
+        f"The costs count {_weighing(implied)}, but the threshold counts {_weighing(point)}. The verdict "
+        "follows the threshold, so the cheapest strategy need not be the one that it favours."
+    )
 
 
 def _more(change: Patients, things: str) -> str:
@@ -115,7 +131,9 @@ def reclassification(case: Case) -> str:
     if other is None:
         return ""
     own = threshold if case.point is None or other.point is None else other.point
-    mine, theirs = case.cells(threshold), other.cells(own)
+    # Among a handful of events, the rounded counts would not bear out the rate that follows them.
+    total = case.crowd * (10 if case.sample.value("observed_risk").estimate * case.crowd < 50 else 1)
+    mine, theirs = case.cells(threshold, total), other.cells(own, total)
     if mine is None or theirs is None:
         return ""
     at = f" at its own {risk(own)}" if own != threshold else ""
@@ -162,6 +180,11 @@ def unreachable(case: Case) -> str:
 
 def first_cohort(reading: Reading) -> str:
     return "earlier cohort" if reading.study.split_date else "development set"
+
+
+def none_chosen(case: Case) -> str:
+    """A rule that found no threshold has its own sentence."""
+    return NONE_CHOSEN if case.point is None and case.finding("threshold") != "not_chosen" else ""
 
 
 def choice(case: Case, *, plain: bool = False) -> str:

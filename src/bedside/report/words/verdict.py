@@ -98,6 +98,12 @@ def flattered(case: Case) -> str:
     return ""
 
 
+def flattered_rivals(cases: Sequence[Case]) -> str:
+    """For a table in which markers stand beside the first case, whose own verdict would say so."""
+    names = terms.listed(case.brief_name for case in cases[1:] if case.kind == "marker")
+    return f"Risks for {names} were fitted to these same patients, which is flattering." if names else ""
+
+
 def callout(case: Case, paragraphs: Sequence[str]) -> Callout:
     ask = ASK_FOR_RANGE if case.finding("verdict") == "no_range" else ""
     caveats = joined(by_chance(case), requirements.caveat(case), flattered(case), out_of_fold(case), ask)
@@ -119,7 +125,7 @@ def elsewhere(cases: Sequence[Case], most: int) -> list[str]:
     """The first case's model in the other cohorts but the development set, with any harm first."""
     others = [case for case in cases[1:] if case.model == cases[0].model and not case.in_development]
     others.sort(key=lambda case: tone(case) != "bad")
-    return [f"In {case.setting}: {headline(case)}." for case in others[:most]]
+    return [f"In {terms.place(case)}: {headline(case)}." for case in others[:most]]
 
 
 def brief(case: Case, threshold: float) -> tuple[str, Tone]:

@@ -35,7 +35,7 @@
 #let breakable(word) = word.text.matches(regex(data.word_piece)).map(m => m.text).join(h(0.001pt))
 #show regex("[!-~]{40,}"): breakable
 
-#show regex("\\bp [<=>] [0-9.]*[0-9]"): box
+#show regex(data.p_value): box
 
 #show heading: set block(sticky: true)
 #show heading.where(level: 1): it => if doc.compact {
@@ -48,9 +48,6 @@
 }
 #show heading.where(level: 2): it => block(
   above: gap + 4 * u, below: 0.62 * gap, text(if doc.compact { 10.5 * u } else { 12 * u }, weight: 600, it.body),
-)
-#show heading.where(level: 3): it => block(
-  above: gap, below: 0.6 * gap, text(10.5 * u, weight: 400, style: "italic", it.body),
 )
 
 #let mark(tone) = text(font: "DejaVu Sans", weight: "bold", size: 0.8em, data.tones.at(tone).symbol)
@@ -108,11 +105,11 @@
   let size = calc.max(6.5pt, 9 * u * node.scale)
   set text(size, number-width: "tabular")
   set par(leading: 0.45em)
-  show regex(data.interval): box
+  show regex(data.interval): it => { if node.stacked { linebreak() }; box(it) }
   show regex("[!-~]{" + str(data.longest_word + 1) + ",}"): breakable
   let count = part.columns.len()
   let pad = if doc.compact { 0.36em } else { 0.45em }
-  let side(x) = (l: left, c: center, r: right).at(node.align.at(part.columns.at(x)))
+  let side(x) = (l: left, r: right).at(node.align.at(part.columns.at(x)))
   table(
     columns: part.shares.map(share => share * 1fr),
     align: (x, y) => side(x) + if y == 0 { bottom } else { top },
@@ -137,7 +134,7 @@
 }
 
 #let tabular(node) = for (i, part) in node.parts.enumerate() {
-  block(above: gap + 3 * u, below: gap + 3 * u, breakable: node.rows.len() > 14, {
+  block(above: gap + 3 * u, below: gap + 3 * u, breakable: not node.unbroken, {
     if node.caption != "" {
       block(sticky: true, below: 6 * u, caption(node + if i > 0 { (caption: "Continued") } else { (:) }))
     }
@@ -170,10 +167,9 @@
   else if node.type == "key_figures" { key-figures(node) }
   else if node.type == "table" { tabular(node) }
   else if node.type == "figure" { picture(node) }
-  else if node.type == "interactive" { blocks(node.fallback) }
   else if node.type == "columns" {
     block(above: gap + 4 * u, below: gap + 2 * u, grid(
-      columns: node.points.map(points => points * 1fr), column-gutter: data.gutter * 1pt,
+      columns: (1fr,) * node.columns.len(), column-gutter: data.gutter * 1pt,
       ..node.columns.map(column => [#blocks(column)]),
     ))
   }
