@@ -26,8 +26,11 @@ _TIE = 1e-4
 
 
 class Change(NamedTuple):
-    """What a chart looks for: log odds that move by `shift`, and by `stretch` times their distance from
-    the centre of the group's period."""
+    """What a chart looks for: log odds that move by `shift`, and whose slope grows by the share `stretch`.
+
+    That slope is on the model's own logits. The null's log odds also hold the baseline's chance differences
+    between groups, which do not recur, so on those the slope would seem to fall where nothing has changed.
+    """
 
     shift: float
     stretch: float = 0.0
@@ -78,10 +81,10 @@ def watch(
         log_odds = null.log_odds(rows)
         risk = expit(log_odds)
         patients, events, total, expected = (
-            rows.by_group(values, groups) for values in (1.0, rows.y, rows.y * log_odds, risk)
+            rows.by_group(values, groups) for values in (1.0, rows.y, rows.y * rows.x, risk)
         )
         seen = np.flatnonzero(patients)
-        terms = _likelihood_terms(rows, log_odds, risk, changes, groups)
+        terms = _likelihood_terms(rows, risk, null.slope, changes, groups)
         _advance(real, seen, terms, np.stack([events, total])[..., None])
         _advance(simulated, seen, terms, simulated_sums(rows, log_odds, errors, rng))
         limits, alarmed = _limits(simulated[seen], alarms)
@@ -95,19 +98,20 @@ def watch(
 
 
 def _likelihood_terms(
-    rows: Stream, log_odds: Floats, risk: Floats, changes: Sequence[Change], groups: int
+    rows: Stream, risk: Floats, slope: float, changes: Sequence[Change], groups: int
 ) -> Floats:
     """By group and change, the log likelihood ratio's constant, and its factors on the events' number and
-    on the sum of their log odds."""
+    on the sum of their `x`."""
     variance = risk * (1 - risk)
     information = rows.by_group(variance, groups)
     # About this centre, a change in the slope leaves the expected events as they are, to first order.
-    centre = ratio(rows.by_group(variance * log_odds, groups), information)
+    centre = ratio(rows.by_group(variance * rows.x, groups), information)
     terms = np.empty((3, groups, len(changes)))
-    for at, (shift, stretch, refined) in enumerate(changes):
+    for at, (shift, share, refined) in enumerate(changes):
+        stretch = share * slope
         most = ratio(1, np.sqrt(information)) if refined else np.full(groups, np.inf)
         intercept = np.clip(shift, -most, most) - stretch * centre
-        move = intercept[rows.groups] + stretch * log_odds if stretch or refined else shift
+        move = intercept[rows.groups] + stretch * rows.x if stretch or refined else shift
         terms[0, :, at] = -rows.by_group(np.log1p(risk * np.expm1(move)), groups)
         terms[1, :, at], terms[2, :, at] = intercept, stretch
     return terms

@@ -45,6 +45,8 @@ class Null:
     """Intercepts and slopes, by group."""
     errors: Singles
     """Draws of how far the truth lies from those, on the last axis: one for each simulated deployment."""
+    slope: float = 1.0
+    """Of the log odds on `x`, on average over the groups."""
 
     @classmethod
     def exact(cls, groups: int, draws: int) -> Self:
@@ -117,4 +119,5 @@ def fitted_null(baseline: Stream, grouping: Ints, draws: int, rng: np.random.Gen
     for group in np.flatnonzero(~known):
         peers = known & (grouping == grouping[group])
         found[:, group] = np.average(found[:, peers], axis=1, weights=patients[peers])
-    return Null(found[..., 0].copy(), found[..., 1:].astype(np.float32))
+    slope = 1 + found[1, :, 0] @ patients / len(baseline.x)
+    return Null(found[..., 0].copy(), found[..., 1:].astype(np.float32), float(slope))

@@ -28,7 +28,7 @@ def _noise() -> Singles:
 
 
 def simulated_sums(stream: Stream, log_odds: Floats, errors: Singles, rng: np.random.Generator) -> Floats:
-    """The number of events and the sum of their `log_odds`, by group and deployment."""
+    """The number of events and the sum of their `x`, by group and deployment."""
     sums, noise = np.zeros(errors.shape), _noise()
     places = rng.integers(0, _POOL, len(log_odds))
     groups, x, odds = np.ascontiguousarray(stream.groups), stream.x.astype("f4"), log_odds.astype("f4")
@@ -70,7 +70,7 @@ def _simulate(
             for at in range(size):
                 event = np.float32(own[at] < odds + intercept[at] + slope[at] * predicted)
                 events[at] += event
-                total[at] += event * odds
+                total[at] += event * predicted
         for group in groups[:, runs[run]]:
             _add(sums[0, group, first:], events, size)
             _add(sums[1, group, first:], total, size)

@@ -90,6 +90,24 @@ def test_the_null_is_the_baselines_logistic_recalibration(watch, make_log):
     assert charts.expected[0] == approx(fit.predict_proba(later[["x"]])[:, 1].sum(), rel=1e-3)
 
 
+def test_chance_differences_between_the_baselines_groups_do_not_make_risks_look_too_extreme(watch):
+    events = {"A": (30, 20, 20, 20), "B": (10, 20, 20, 20)}
+    log = pd.concat([by_month(*monthly, n=100).assign(site=site) for site, monthly in events.items()])
+
+    charts = watch(log, site="site", baseline_until="2024-01-31", as_of=END).charts
+
+    # Everyone has the same risk, so there is no slope that could have fallen.
+    assert charts.query("chart == 'too_extreme'").statistic.tolist() == approx([0] * 9, abs=1e-9)
+
+
+def test_a_fall_in_the_slope_is_measured_against_the_baselines_slope(watch, make_log):
+    log = make_log(8, 40_000, error=lambda log: np.where(log.month < 6, -0.4, -0.7) * (log.x + 2))
+
+    alarm = watch(log, by="sex", baseline_until="2024-06-30").alarms.query("chart == 'too_extreme'").iloc[0]
+
+    assert alarm.estimate == approx(0.3 / 0.6, abs=0.08)
+
+
 def test_a_shorter_baseline_gives_higher_limits(watch, make_log):
     log = make_log(24)
 

@@ -147,7 +147,7 @@ def _size(family: Family, chart: str, rows: Stream, z: float) -> dict[str, Any]:
         interval = wilson(estimate, len(rows.y), z)
     else:
         log_odds, sloped = family.null.log_odds(rows), bool(CALIBRATION[chart].stretch)
-        terms = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()][: 1 + sloped])
+        terms = np.stack([np.ones(len(log_odds)), family.null.slope * (rows.x - rows.x.mean())][: 1 + sloped])
         fit = logistic(terms, rows.y, np.ones(len(log_odds)), np.zeros(len(terms)), log_odds)
         risk = expit(log_odds + fit.coefficients @ terms)
         weights = fit.inverse_information[-1] @ terms * risk * (1 - risk)
