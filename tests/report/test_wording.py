@@ -300,3 +300,17 @@ def test_the_methods_name_the_threshold_current_practice_and_the_development_set
     assert "The threshold in use was set at 2%." in text
     assert "a sensitivity of 50% and a specificity of 90%" in text
     assert "The cohort Derivation is the development set." in texts(study("cohorts"))["technical"]
+
+
+def test_the_short_reports_give_the_intended_use_and_how_the_threshold_weighs_errors():
+    written = texts(counted(414, 164, 20, 296, about={"intended_use": "For triage only."}))
+    for audience in ("clinician", "administrator"):
+        assert "Intended use. For triage only." in written[audience]
+        assert "A threshold of 10% counts one missed event as 9 false alarms." in written[audience]
+
+
+def test_estimated_counts_are_said_to_be_rounded_and_evpi_names_its_strategies():
+    estimated, exact = (texts(study(name))["technical"] for name in ("competing", "awkward"))
+    assert "Rounded so as to add up" in estimated
+    assert "Rounded so as to add up" not in exact
+    assert "choosing among the models, treating all and treating none" in exact  # not current practice

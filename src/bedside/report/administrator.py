@@ -45,6 +45,7 @@ def administrator_report(material: Material) -> Document:
     blocks = [
         *slips.callout(material.main, plain=True),
         verdict.plain_callout(lead),
+        material.intended_use,
         KeyFigures(list(_key_figures(lead, total))),
         *section("Requirements", _requirements(reading)),
         *section(f"{period} patients", _year(lead, options, total)),
@@ -137,6 +138,7 @@ def _year(lead: Case, options: list[Option], total: float) -> Iterator[Block]:
             row.append(_money(reading, option.case.value("expected_cost", option.at).estimate * total))
     footnote = terms.joined(
         _PROJECTION,
+        threshold.exchange_rate(lead),
         "Current practice is an outside figure, from its stated sensitivity and specificity."
         if reading.study.current_sensitivity is not None
         else "",

@@ -23,13 +23,12 @@ _COUNTS = ("Flags", "Finds", "Misses", "False alarms")
 
 def clinician_report(material: Material) -> Document:
     lead, reading = material.lead, material.reading
-    use = short(reading.study.about.get("intended_use", ""), 240)
     trust, where = section("Can the number be believed?", _trust(lead)), _groups(lead)
     blocks = [
         *slips.callout(material.main, plain=True),
         verdict.plain_callout(lead),
         paragraph(*verdict.elsewhere(material.every, 2)),
-        Paragraph([Strong("Intended use. "), use] if use else ""),
+        material.intended_use,
         *section(f"What happens to {lead.crowd:,} patients", _patients(material)),
         *([Columns([trust, where])] if trust and where else trust + where),
         *section("Beside the alternatives", _alternatives(material.main)),
@@ -37,6 +36,7 @@ def clinician_report(material: Material) -> Document:
         note(
             sample.meanings(lead),
             "A threshold is the risk at which it is worth acting: patients at or above it are flagged.",
+            threshold.exchange_rate(lead),
             f'"Plausibly" gives the {terms.level(reading)} confidence interval.',
             groups.unexamined(lead),
             sample.other_cohorts(lead),

@@ -206,7 +206,9 @@ class Figures:
             else:
                 model = models[0] if len(models) < len(self.reading.models) else None
                 stem = self._stem(name, model, cohorts[0] if len(cohorts) == 1 else None)
-                make_narrow = partial(_drawing, chart.narrowed(), "half") if width == "full" else None
+                # A second drawing of each forest plot and trend would add a third to a report's time.
+                narrows = width == "full" and not isinstance(chart, Forest | Trend)
+                make_narrow = partial(_drawing, chart, "half") if narrows else None
                 self._made[key] = Figure(
                     stem, *words_of(chart), partial(_drawing, chart, width), width, make_narrow
                 )

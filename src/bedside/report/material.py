@@ -29,6 +29,12 @@ class Material:
     def explorer(self) -> list[Block]:
         return explorer(self.cases)
 
+    @property
+    def intended_use(self) -> Paragraph:
+        """For the short reports."""
+        use = short(self.study.about.get("intended_use", ""), 240)
+        return Paragraph([Strong("Intended use. "), use] if use else "")
+
     def document(self, kind: str, blocks: Iterable[Block | None], page_limit: int | None = None) -> Document:
         reading, count = self.reading, len(self.reading.models)
         names = terms.listed(case.name for case in self.main) if count < 3 else f"{count} prediction models"

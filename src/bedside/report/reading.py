@@ -45,6 +45,7 @@ class Reading:
         )
         self.hidden_levels = len(every - kept)
         """The categories of `characteristics` that are not shown."""
+        self._rows: dict[Any, pd.DataFrame] = {}
         self._values: dict[Any, dict[Any, Value]] = {}
         self.models: list[str] = result.models.model.tolist()
         self.cohorts: list[str | None] = [*self.tables.estimates.cohort.dropna().unique()] or [None]
@@ -101,7 +102,9 @@ class Reading:
         Rows of no model, or of a strategy, come once for each horizon.
         """
         key = (measure, model or "", comparator or "", cohort or "", by or "", bands)
-        return self.tables.estimates.take(self._places.get(key, []))
+        if key not in self._rows:
+            self._rows[key] = self.tables.estimates.take(self._places.get(key, []))
+        return self._rows[key]
 
     def value(
         self,

@@ -56,3 +56,17 @@ def test_in_a_table_too_wide_for_one_line_every_interval_stands_under_its_estima
     [table] = reopened(document(b.Table("", [*"abcdefg"], rows))).tables
 
     assert {cell.text.count("\n(") for row in table.rows[1:] for cell in row.cells[1:]} == {1}
+
+
+def test_a_table_that_is_scaled_to_fit_is_not_also_continued():
+    for digits in range(1, 9):
+        rows = [["A label that is long enough to wrap", "9" * digits, *[INTERVAL] * 5]]
+        assert len(reopened(document(b.Table("", [*"abcdefg"], rows))).tables) == 1
+
+
+def test_a_page_breaks_between_a_long_tables_groups():
+    rows = [row for name in "abcdef" for row in (b.Group(name), ["x", "1"], ["y", "2"])]
+    [table] = reopened(document(b.Table("", ["", "n"], rows))).tables
+
+    kept = [bool(row._tr.xpath(".//w:keepNext")) for row in table.rows[1:]]
+    assert kept == [True, True, False] * 6

@@ -41,10 +41,6 @@ class Chart(ABC):
         """Of the axes, given their width; both in ems."""
         return min(self.aspect * width, 25.0) if self.aspect < 1 else self.aspect * width
 
-    def narrowed(self) -> "Chart":
-        """As it is drawn for a phone."""
-        return self
-
     @abstractmethod
     def draw(self, ax: Axes) -> list[Key]:
         """Draw, and return the legend's entries."""

@@ -1,6 +1,5 @@
 """A measure in each subgroup or site, with everyone's, the pooled one and the range at a new site."""
 
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -59,9 +58,9 @@ class Forest(OverGroups):
             f"Estimate ({number(100 * study.confidence)}% CI)",
         )
         self.counts_width = max(1.15 * ems(self.heads[0]), *(ems(text) for _, text in self.counts), 0)
-        self.names_width = max(ems(text) * 1.15 if bold else ems(text) + 1 for _, text, bold in self.names)
+        names = max(ems(text) * 1.15 if bold else ems(text) + 1 for _, text, bold in self.names)
         numbers = max(1.15 * ems(self.heads[1]), *(ems(text) for _, text in self.numbers))
-        self.room = Room(self.names_width + self.counts_width + 3, numbers + 2, 2.0)
+        self.room = Room(names + self.counts_width + 3, numbers + 2, 2.0)
 
     def _sizes(self, by: str | None) -> dict[str, str]:
         """Events and patients, by level. They belong to one horizon."""
@@ -150,13 +149,6 @@ class Forest(OverGroups):
             if few[line]:
                 self.numbers.append((self.y, f"too few to tell in {len(few[line]):,}"))
             self.y += _CROWD / len(tables) ** 0.5 + 0.3
-
-    def narrowed(self) -> "Forest":
-        """Without the columns of numbers, which the report's tables repeat."""
-        narrow = copy(self)
-        narrow.heads, narrow.counts, narrow.numbers = ("", ""), [], []
-        narrow.room = Room(self.names_width + 1.5)
-        return narrow
 
     def height(self, width: float) -> float:
         return _ROW * (self.y + 0.4)

@@ -57,7 +57,7 @@ def shifted(ax: Axes, transform: Transform, right: float, up: float) -> Transfor
 def scale(axis: Axis, label: str, unit: Unit, limits: tuple[float, float], *, grid: bool = False) -> None:
     axis.set_label_text(label + unit.suffix, parse_math=False, usetex=False)
     length = size_of(axis.axes)[int(axis is axis.axes.yaxis)]
-    most = int(np.clip(length / (4 if axis is axis.axes.xaxis else 3), 5 if length > 20 else 3, 9))
+    most = int(np.clip(length / (4 if axis is axis.axes.xaxis else 3), 5, 9))
     axis.set_major_locator(
         MaxNLocator(most + (unit == SHARE), steps=[1, 2, 5, 10], integer=not unit.decimals)
     )

@@ -201,13 +201,16 @@ class _Writer:
         table = _grid(place, [share * points for share in part["shares"]])
         table.style = "Report Table"
         header = [[{"type": "strong", "text": name}] for name in node["header"]]
+        grouped = any(isinstance(row, str) for row in node["rows"])
         for number, row in enumerate([header, *node["rows"]]):
             cells = _cells(table)
             settings = cells[0]._tc.getparent().get_or_add_trPr()
             settings.extend([element("cantSplit"), *([] if number else [element("tblHeader")])])
             is_group = isinstance(row, str)
             is_last = number == len(node["rows"])
-            stays_with_next = node["footnote"] if is_last else node["unbroken"]
+            # Word would not repeat a group's name on the next page.
+            in_group = grouped and not is_last and not isinstance(node["rows"][number], str)
+            stays_with_next = node["footnote"] if is_last else node["unbroken"] or in_group
             if is_group:
                 for cell in cells[1:]:
                     cell._tc.getparent().remove(cell._tc)

@@ -50,7 +50,7 @@ def _breaks(text: str) -> Markup:
     pieces = []
     for index, piece in enumerate(_WRAPPED.split(text)):
         if index % 2 == 0:
-            pieces.append(escape(piece))
+            pieces.append(_whole_p_values(piece))
         elif re.fullmatch(INTERVAL, piece):
             pieces.append(Markup('<span class="interval">{}</span>').format(piece))
         else:

@@ -21,7 +21,7 @@ GUTTER_POINTS = PAGE_POINTS - 2 * INCHES["half"] * 72
 _TALLEST_POINTS = 610  # leaves room on the page for a heading and the caption
 _SECTIONS_FOR_CONTENTS = 5
 _SHORT_TABLE = 16
-"""Rows that are kept on one page."""
+"""A table of so many lines is kept on one page."""
 
 
 def outline(document: b.Document, *, for_phones: bool = False) -> Node:
@@ -86,6 +86,7 @@ class _Builder:
 
     def table(self, table: b.Table, points: float) -> Node:
         align = table.align or "l".ljust(len(table.header), "r")
+        fit = fit_table(table, align, points)
         return {
             "type": "table",
             **self.captioned("Table", table.caption),
@@ -97,8 +98,8 @@ class _Builder:
             "align": align,
             "footnote": self.text(table.footnote),
             "folded": table.folded,
-            "unbroken": len(table.rows) <= _SHORT_TABLE,
-            **fit_table(table, align, points)._asdict(),
+            "unbroken": len(table.rows) * (1 + fit.stacked) <= _SHORT_TABLE,
+            **fit._asdict(),
         }
 
     def figure(self, figure: b.Figure, points: float) -> Node:

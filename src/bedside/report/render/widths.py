@@ -10,7 +10,7 @@ from bedside.report import blocks as b
 from bedside.report.style import printable
 
 # An interval in brackets is read as one thing, so a line does not break inside it.
-INTERVAL = r"\([−\-+<>]?\d[^()]{0,24}\)[*†‡§¶]*"
+INTERVAL = r"\([−\-+<>]?\d[^()]{0,24}\)[*†‡§¶]*;?"
 P_VALUE = r"\bp [<=>] [0-9.]*[0-9]"
 # Longer words, such as a column's name or a hash, may break after an underscore or every few letters.
 LONGEST_WORD = 18
@@ -69,7 +69,7 @@ def fit_table(table: b.Table, align: str, points: float) -> Fit:
     groups = [[0]]
     for i in range(1, len(needs)):
         used = min(needs[0].labels, room / 3) + sum(needs[j].words for j in groups[-1][1:])
-        if len(groups[-1]) > 1 and used + needs[i].words > room:
+        if len(groups[-1]) > 1 and used + needs[i].words > room + 0.01:  # it may be scaled to fit exactly
             groups.append([0])
         groups[-1].append(i)
     parts = [Part(columns=group, shares=_shares([needs[i] for i in group], room)) for group in groups]

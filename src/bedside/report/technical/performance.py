@@ -60,7 +60,7 @@ def clinical_value(material: Material) -> Blocks:
         ["Threshold", *map(reading.label, rivals), *columns.values(), *evpi.values()],
         "Treating no one has a net benefit of 0. Interventions avoided are against treating everyone.",
         "EVPI, the expected value of perfect information, is the net benefit that is expected to be lost by "
-        "choosing among all the strategies on this sample alone." * bool(evpi),
+        "choosing among the models, treating all and treating none on this sample alone." * bool(evpi),
         f"The harm of testing is deducted, per 1,000: {harms}." if harms else "",
     )
 

@@ -24,7 +24,7 @@ def thresholds(material: Material) -> Iterator[Block | None]:
         return
     yield paragraph(
         threshold.NONE_CHOSEN if all(case.at is None for case in cases) else "",
-        "" if lead.point is None else threshold.exchange_rate(lead.point),
+        threshold.exchange_rate(lead),
         threshold.implied_by_costs(lead),
         threshold.cheapest(lead),
     )
@@ -109,7 +109,8 @@ def _rates(cases: Sequence[Case]) -> Table:
 
 def _cells(cases: Sequence[Case]) -> Table:
     reading = cases[0].reading
-    sheet, columns = Sheet(reading), held(reading, _BRIEF)
+    sheet, columns, study = Sheet(reading), held(reading, _BRIEF), reading.study
+    weighted = bool(study.weight or study.prevalence)
     for title, case, stops in _stops(cases) if "tp" in reading.measures else ():
         rows = []
         for name, at in stops.items():
@@ -129,6 +130,7 @@ def _cells(cases: Sequence[Case]) -> Table:
             "True negatives",
             *columns.values(),
         ],
-        threshold.CENSORED if reading.study.time else "",
-        "Counts are weighted." if reading.study.weight or reading.study.prevalence else "",
+        threshold.CENSORED if study.time else "",
+        "Counts are weighted." * weighted,
+        "Rounded so as to add up, they can differ by 1 from other tables." * (weighted or bool(study.time)),
     )

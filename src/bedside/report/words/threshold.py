@@ -86,8 +86,9 @@ def _weighing(threshold: float) -> str:
     return f"one missed event as {numbers.rough(worth)} false alarm{'s' * (numbers.rough(worth) != '1')}"
 
 
-def exchange_rate(threshold: float) -> str:
-    return f"A threshold of {risk(threshold)} counts {_weighing(threshold)}." if 0 < threshold < 1 else ""
+def exchange_rate(case: Case) -> str:
+    point = case.point or 0
+    return f"A threshold of {risk(point)} counts {_weighing(point)}." if 0 < point < 1 else ""
 
 
 def costs_disagree(case: Case) -> str:
