@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.io.plugins import register_io_source
 from pytest import approx
 
 import bedside
@@ -99,13 +100,46 @@ def test_resampled_intervals_and_paired_tests_agree_with_memory():
 
 
 def test_resamples_of_a_tally_with_many_times_leave_the_estimates_exact(monkeypatch):
-    monkeypatch.setattr("bedside.analysis.tallied.MOST_RESAMPLED", 1_000)
+    monkeypatch.setattr("bedside.analysis.tallied.cohort.MOST_RESAMPLED", 1_000)
     study = COMPETING | QUICK | {"risk": "new", "bootstrap": 400}
     tallied, exact = bedside.validate(in_polars(PATIENTS), **study), bedside.validate(PATIENTS, **study)
     assert_same(tallied, exact)
     for measure in ("net_benefit_gain", "uno_c", "average_precision", "ppv"):
         ours, theirs = (rows(result, measure, model="new") for result in (tallied, exact))
         assert list(ours.upper - ours.estimate) == approx(list(theirs.upper - theirs.estimate), rel=0.3)
+
+
+@pytest.mark.parametrize("keys", [SURVIVAL, BINARY | {"prevalence": 0.05}], ids=["survival", "case-control"])
+def test_resamples_of_a_coarser_tally_keep_each_of_many_bands(monkeypatch, keys):
+    monkeypatch.setattr("bedside.analysis.tallied.cohort.MOST_RESAMPLED", 1_000)
+    study = keys | QUICK | {"risk": "new", "bands": 100, "bootstrap": 200, "measures": ["mean_risk", "evpi"]}
+    tallied, exact = bedside.validate(in_polars(PATIENTS), **study), bedside.validate(PATIENTS, **study)
+    assert_same(tallied, exact)
+    ours, theirs = (result.estimates.dropna(subset="band") for result in (tallied, exact))
+    assert len(ours) == 100
+    assert ((ours.lower <= ours.estimate) & (ours.estimate <= ours.upper)).all()
+    assert (ours.upper - ours.lower).iloc[-1] == approx((theirs.upper - theirs.lower).iloc[-1], rel=0.3)
+
+
+@pytest.mark.parametrize("risk", [["new"], ["old", "new"], ["old", "new", "third"]], ids=len)
+def test_the_value_of_information_agrees_with_memory_for_any_number_of_models(risk):
+    patients = PATIENTS[:3_000].assign(third=lambda rows: (rows.old + rows.new) / 2)
+    study = SURVIVAL | {"risk": risk, "thresholds": 0.03, "bootstrap": 2_000, "measures": "evpi"}
+    tallied, exact = bedside.validate(in_polars(patients), **study), bedside.validate(patients, **study)
+    assert rows(exact, "evpi").estimate.max() > 5e-5
+    assert list(rows(tallied, "evpi").estimate) == approx(list(rows(exact, "evpi").estimate), rel=0.25)
+
+
+def test_a_study_of_two_models_reads_the_data_eight_times():
+    passes = []
+
+    def read(columns, predicate, most, batch):
+        passes.append(columns)
+        yield pl.from_pandas(PATIENTS[columns or list(schema)])
+
+    schema = dict.fromkeys(["old", "new"], pl.Float64) | {"y": pl.from_pandas(PATIENTS.y).dtype}
+    bedside.validate(register_io_source(read, schema=schema), **BINARY | PAIR | {"bootstrap": 20})
+    assert len(passes) == 8
 
 
 def test_many_groups_are_tallied_in_batches_and_many_times_in_wider_cells(monkeypatch):

@@ -43,6 +43,9 @@ def spoilt(name, value, rows=1):
         ({"g": pa.array([0.1, 0.7, None] * 8, pa.float32())}, {"by": "g"}),
         ({"g": pa.array([0.1, 0.7, None] * 8, pa.float32())}, {"cuts": {"g": [0.7, 5]}}),
         ({"g": pa.array([None] * 24, pa.string())}, {"by": "g"}),
+        ({"g": [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 2, 3, 4)] * 12}, {"by": "g"}),
+        ({"p": pa.array([Decimal("0.35"), Decimal("0.1")] * 12, pa.decimal128(38, 18))}, {}),
+        ({"p": [0.0, 1.0] * 11 + [1.0, 0.4]}, {}),
         ({"t": ["pos", "NEG", "", "neg"] * 6}, {"test": "t", "missing": "drop"}),
         ({"d": ["25/01/2024", "03/04/2024", None] * 8}, {"date": "d", "period": "month"}),
         ({"d": [dt.date(2024, 12, 30), dt.date(2024, 12, 29)] * 12}, {"date": "d", "period": "week"}),
@@ -69,6 +72,9 @@ def test_untidy_columns_give_the_in_memory_tables(lazy, columns, keys):
         ({"t": [-1, 4] * 12}, {"time": "t", "horizon": 2}, "'t' has a negative value in 12 rows"),
         ({"t": [1, 4] * 12}, {"time": "t", "horizon": 9}, "beyond the follow-up"),
         ({"n": [1.5, 2] * 12}, {"count": "n"}, "'n' has a count that is not whole in 12 rows"),
+        ({"n": [10**14] * 24}, {"count": "n"}, "'n' adds up to more than the limit"),
+        ({"g": [1, 5, np.inf] * 8}, {"cuts": {"g": [3]}}, "'g' has an infinite value in 8 rows"),
+        ({"g": [1, 5, -np.inf] * 8}, {"cuts": {"g": [3]}}, "'g' has an infinite value in 8 rows"),
         ({"id": list(range(24))}, {"by": "id"}, "looks like a patient identifier"),
         ({"g": [[1]] * 24}, {"by": "g"}, "holds lists"),
         ({}, {"risk": "pp"}, "There is no column 'pp'"),
@@ -89,6 +95,13 @@ def test_a_column_name_is_only_text(lazy, name):
     table = pa.table({"y": CLEAN["y"], name: CLEAN["p"]})
     result = bedside.validate(lazy(table), **STUDY | {"risk": name})
     assert estimate(result, "tp", model=name) == 8
+
+
+def test_a_name_that_a_join_repeats_matters_only_if_the_study_uses_it():
+    left = duckdb.connect().from_arrow(pa.table(CLEAN))
+    assert estimate(bedside.validate(left.project("*, 1 AS id, 2 AS id"), **STUDY), "n") == 24
+    with pytest.raises(bedside.InputError, match="'p' is repeated"):
+        bedside.validate(left.project("*, 0.5 AS p"), **STUDY)
 
 
 def test_a_read_only_database_gains_nothing(tmp_path):

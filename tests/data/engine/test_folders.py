@@ -32,29 +32,33 @@ def test_partitions_are_columns_and_a_writers_own_files_are_not_data(folder):
 
 
 def test_the_command_takes_a_folder(folder, tmp_path):
-    flags = [
-        "--outcome",
-        "y",
-        "--risk",
-        "new",
-        "--bootstrap",
-        "0",
-        "--format",
-        "csv",
-        "--out",
-        tmp_path / "out",
-    ]
+    flags = ["--outcome=y", "--risk=new", "--bootstrap=0", "--format=csv", f"--out={tmp_path / 'out'}"]
     subprocess.run([sys.executable, "-m", "bedside", "validate", folder, *flags], check=True)
     assert estimate(bedside.load(tmp_path / "out"), "events") == PATIENTS.y.sum()
 
 
-@pytest.mark.parametrize("zone", ["Pacific/Auckland", "-08:00"])
+@pytest.mark.parametrize("zone", ["Pacific/Auckland", "-08:00", "+05:30", "-03:30"])
 def test_periods_follow_the_calendar_of_the_saved_time_zone(tmp_path, zone):
     midnight = pd.Timestamp("2025-01-01", tz=zone)
-    patients = PATIENTS.assign(seen=midnight + pd.to_timedelta(PATIENTS.index - 200, "min"))
-    patients.to_parquet(tmp_path / "all.parquet")
+    patients = PATIENTS.assign(
+        sent=midnight.tz_convert("UTC"), seen=midnight + pd.to_timedelta(PATIENTS.index - 200, "min")
+    )
+    patients[["sent", "seen", "y", "new"]].to_parquet(tmp_path / "all.parquet")
     result = bedside.validate(tmp_path, **STUDY, date="seen", period="year")
     assert estimate(result, "n", by="seen", level="2024") == 200
+
+
+def test_a_duration_is_not_taken_for_a_number_of_microseconds(tmp_path):
+    PATIENTS.assign(time=pd.to_timedelta(PATIENTS.id % 9, "D")).to_parquet(tmp_path / "all.parquet")
+    with pytest.raises(bedside.InputError, match="'time' is of the type Duration"):
+        bedside.validate(tmp_path, **STUDY, time="time", horizon=5)
+
+
+@pytest.mark.parametrize("name", ['p"; DROP TABLE t; --', "a.b", "#1", "*"])
+def test_a_column_name_is_only_text(tmp_path, name):
+    PATIENTS.rename(columns={"new": name}).to_parquet(tmp_path / "all.parquet")
+    result = bedside.validate(tmp_path, **STUDY | {"risk": name})
+    assert estimate(result, "mean_risk", model=name) == pytest.approx(PATIENTS.new.mean())
 
 
 def test_a_file_without_a_column_is_a_gap(tmp_path):

@@ -82,6 +82,7 @@ def test_two_executors_give_the_in_memory_tables(spark, tmp_path):
         "thresholds": [0.1, 0.2, 0.35],
         "date": "seen",
         "period": "year",
+        "cuts": {"level": [50]},
         "missing": "drop",
         "bootstrap": 0,
     }

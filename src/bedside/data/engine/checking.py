@@ -2,35 +2,40 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from bedside.data.column import Column, Origin, folded
-from bedside.data.engine.columns import Columns, Distinct, Quantity
+from bedside.data.column import Origin
+from bedside.data.engine.columns import Columns
 from bedside.data.engine.dialects import Frame
+from bedside.data.engine.quantities import Quantity, surveyed
 from bedside.data.engine.query import counted
+from bedside.data.engine.variables import Variable, variables
+from bedside.data.frames import as_column
 from bedside.data.grouping import Grouping
 from bedside.data.loading import column_names, complete, risk_scales, with_flow
 from bedside.data.outcomes import status, yes_no
-from bedside.data.patients import Floats, Kind, Labels, Patients, Step
-from bedside.data.quantities import amounts, counts, numbers, risks
+from bedside.data.patients import Kind, Labels, Patients, Step
+from bedside.data.quantities import amounts, counts, risks
 from bedside.data.selection import step
-from bedside.data.timing import dates
 
 if TYPE_CHECKING:
     from bedside.study import Study
 
-_RISK_OF: dict[str, Callable[[nw.Expr], nw.Expr]] = {
-    "probability": lambda stored: stored,
-    "percent": lambda stored: stored / 100.0,
-    "survival": lambda negated: negated + 1.0,
-    "logit": lambda stored: 1.0 / ((stored.clip(-700.0, 700.0) * -1.0).exp() + 1.0),
+_Scale = tuple[tuple[float, float], Callable[[nw.Expr], nw.Expr]]
+_SCALES: dict[str, _Scale] = {
+    "probability": ((0.0, 1.0), lambda value: value),
+    "percent": ((0.0, 100.0), lambda value: value / 100.0),
+    "survival": ((0.0, 1.0), lambda value: 1.0 - value),
+    "logit": ((-np.inf, np.inf), lambda value: 1.0 / ((value.clip(-700.0, 700.0) * -1.0).exp() + 1.0)),
 }
+"""The values that each `risk_scale` allows, and their risk."""
+_FROM_ZERO = 0.0, np.inf
 
 
 class Score(NamedTuple):
@@ -41,18 +46,12 @@ class Score(NamedTuple):
     risk: nw.Expr
     """What the engine adds up. Its last bit may differ from the quantity's meaning, so it never flags."""
 
-    @property
-    def logit(self) -> nw.Expr:
-        """Finite also at 0 and 1."""
-        inside = self.risk.clip(1e-300, 1 - 1e-16)
-        return (inside / (1.0 - inside)).log()
-
-
-class Variable(NamedTuple):
-    """A column of groups."""
-
-    values: Distinct
-    labels: Labels
+    def with_logit(self, frame: Frame, name: str) -> Frame:
+        """Finite also at 0 and 1. In steps, since as one expression SQL repeats the risk a dozen times."""
+        so_far = nw.col(name)
+        for value in (self.risk, so_far.clip(1e-300, 1 - 1e-16), so_far / (1.0 - so_far), so_far.log()):
+            frame = frame.with_columns(value.alias(name))
+        return frame
 
 
 @dataclass
@@ -68,18 +67,9 @@ class Checked:
     """The code of each that has patients; the development set comes first."""
     groups: dict[str, Variable]
     flow: tuple[Step, ...]
+    spreads: dict[str, float]
+    """The standard deviation of each model's logits, without the risks of 0 and 1."""
     _hash: Any = field(default_factory=hashlib.sha256)
-
-    @cached_property
-    def spreads(self) -> dict[str, float]:
-        """The standard deviation of each model's logits, without the risks of 0 and 1."""
-        logits = {
-            f"logit{place}": nw.when((model.risk > 0.0) & (model.risk < 1.0)).then(model.logit)
-            for place, model in enumerate(self.models.values())
-        }
-        frame, totals = self.frame.with_columns(**logits), {name: nw.col(name).std() for name in logits}
-        (found,) = counted(frame, {"all": nw.col("patients") > 0}, "risks", "", **totals).to_pylist()
-        return {name: max(found[key] or 1.0, 1e-4) for name, key in zip(self.models, logits, strict=True)}
 
     def witness(self, table: pa.Table) -> None:
         """Enter a tally in the digest, without its sums of fractions, which depend on the rows' order."""
@@ -107,101 +97,86 @@ class Checked:
 def check(study: "Study", frame: Frame) -> Checked:
     """Check what `load` checks, for a study of `risk` and `test` columns without `patient`."""
     columns = Columns(frame, column_names(study, {}))
-    count = columns.quantity(study.count, counts) if study.count else None
-    if count:
-        columns.frame = columns.frame.with_columns(patients=count.stored.fill_null(1.0))
+    count = _count(columns, study.count) if study.count else None
     outcome = columns.distinct(study.outcome)
     codes = status(outcome.column, study.event, study.censored, study.competing, timed=bool(study.time))
     frame, models = _with_models(study, columns, outcome.coded(columns.frame, "status", codes))
-    time, weight = (columns.quantity(name, amounts) if name else None for name in (study.time, study.weight))
+    time, weight = (
+        columns.quantity(name, amounts, _FROM_ZERO) if name else None for name in (study.time, study.weight)
+    )
     stored = {key: amount.stored for key, amount in (("time", time), ("weight", weight)) if amount}
-    groups, cohort = _variables(study, columns, outcome)
+    groups, cohort = variables(study, columns, outcome)
     if cohort:
         frame = cohort.values.coded(frame, "cohort", cohort.labels.codes)
     frame = frame.with_columns(cohort=nw.col("cohort") if cohort else nw.lit(0), **stored)
 
-    gaps = {study.outcome: nw.col("status") < 0}
-    for quantity in filter(None, (time, *(model.quantity for model in models.values()), count, weight)):
-        gaps[quantity.name] = quantity.stored.is_null()
+    quantities = list(filter(None, (time, *(model.quantity for model in models.values()), count, weight)))
+    gaps = {study.outcome: nw.col("status") < 0} | {one.name: one.value.is_null() for one in quantities}
     if cohort:
         gaps[cohort.values.column.name] = nw.col("cohort") < 0
-    kept = _kept(study, frame, gaps, cohort.labels.levels if cohort else ())
-    usable = ~nw.any_horizontal(*gaps.values(), ignore_nulls=True)
-    for amount in filter(None, (count, weight)):
-        usable &= amount.stored > 0
+    table = _survey(study, frame, quantities, list(gaps.values()), list(models.values()))
+    kept = _kept(study, table, list(gaps), cohort.labels.levels if cohort else ())
+    if len(kept.flow) > 2 or count:  # a filter that leaves every row would only slow each pass
+        present = (amount.stored > 0 for amount in (count, weight) if amount)
+        frame = frame.filter(~nw.any_horizontal(*gaps.values(), ignore_nulls=True), *present)
     cohorts: dict[str | None, int] = {None: 0}
     if cohort and kept.cohort:
         cohorts = {name: cohort.labels.levels.index(name) for name in kept.cohort.levels}
-    return Checked(study, columns, frame.filter(usable), models, time, weight, cohorts, groups, kept.flow)
+    spreads = {name: _spread(table, place) for place, name in enumerate(models)}
+    return Checked(study, columns, frame, models, time, weight, cohorts, groups, kept.flow, spreads)
+
+
+def _count(columns: Columns, name: str) -> Quantity:
+    """Checked before the rest, whose checks count the patients."""
+    count = replace(columns.quantity(name, counts, _FROM_ZERO), whole=True)
+    columns.frame = columns.frame.with_columns(patients=count.value.fill_null(1.0))
+    table = surveyed(columns.frame, [count], {})
+    if len(table):
+        counts(as_column(name, table["patients"]))  # their sum has a limit too
+    return count
 
 
 def _with_models(study: "Study", columns: Columns, frame: Frame) -> tuple[Frame, dict[str, Score]]:
     models = {}
     for name, scale in risk_scales(study).items():
-        top = 100 if scale == "percent" else 1
-        quantity = columns.quantity(name, partial(risks, scale=scale), top, falling=scale == "survival")
-        models[name] = Score("risk", quantity, _RISK_OF[scale](quantity.stored))
+        allowed, risk_of = _SCALES[scale]
+        quantity = columns.quantity(name, partial(risks, scale=scale), allowed)
+        models[name] = Score("risk", replace(quantity, falling=scale == "survival"), risk_of(quantity.value))
     for place, name in enumerate(study.test):
         results, code = columns.distinct(name), nw.col(f"test{place}")
         frame = results.coded(frame, f"test{place}", np.nan_to_num(yes_no(results.column), nan=-1))
         stored = nw.when(code >= 0).then(code.cast(nw.Float64))
-        models[name] = Score("test", Quantity(name, stored, np.asarray, (0.0, 1.0)), stored)
+        models[name] = Score("test", Quantity(name, stored, risks, (0.0, 1.0)), stored)
     return frame, models
 
 
-def _variables(
-    study: "Study", columns: Columns, outcome: Distinct
-) -> tuple[dict[str, Variable], Variable | None]:
-    """The groups and the cohorts. Each column has its own distinct values, so each is converted alone."""
-    nothing: dict[str, Any] = {"by": (), "cuts": {}, "site": None, "period": None}
-
-    def grouping(values: Distinct, *, dated: bool = False, **keys: Any) -> Grouping:
-        column: Column = values.column
-        days = dates(column, study.date_format) if dated else None
-        return Grouping(
-            study.model_copy(update=nothing | keys), {column.name: column}, days, values.patients, None
-        )
-
-    groups: dict[str, Variable] = {}
-    cuts = {folded(name): edges for name, edges in study.cuts.items()}
-    for name in study.subgroups:
-        if folded(name) not in map(folded, groups):
-            edges = cuts.get(folded(name))
-            cut = _cut(columns, name, np.array(edges)) if edges and columns.is_numeric(name) else None
-            values = columns.distinct(name, cut)
-            labels = grouping(values, by=(name,), cuts={name: edges} if edges else {}).groups()[name]
-            groups[name] = Variable(values, labels)
-    if study.site:
-        values = columns.distinct(study.site)
-        groups[study.site] = Variable(values, grouping(values, site=study.site).groups()[study.site])
-    source = None
-    if study.date:
-        days = columns.distinct(study.date, by_day=True)
-        dated = grouping(days, dated=True, period=study.period)
-        groups |= {name: Variable(days, labels) for name, labels in dated.groups().items()}
-        source = (days, dated) if study.split_date else None
-    if source is None:  # without cohorts, it only refuses a table of prevalences
-        values = columns.distinct(study.cohort) if study.cohort else outcome
-        source = values, grouping(values)
-    cohorts = source[1].cohorts()
-    return groups, cohorts and Variable(source[0], cohorts)
-
-
-def _cut(columns: Columns, name: str, edges: Floats) -> nw.Expr:
-    """How many of the edges a row's value reaches."""
-    quantity = columns.quantity(name, numbers)
-    reached = [(quantity.stored >= edge).cast(nw.Int64) for edge in quantity.least_reaching(edges).tolist()]
-    return nw.when(~quantity.stored.is_null()).then(nw.sum_horizontal(*reached).cast(nw.Int64))
-
-
-def _kept(study: "Study", frame: Frame, gaps: dict[str, nw.Expr], cohorts: tuple[str, ...]) -> Patients:
-    """One row for each way of being incomplete, through the same selection as in memory."""
-    keys = {f"gap{place}": gap for place, gap in enumerate(gaps.values())}
+def _survey(
+    study: "Study", frame: Frame, quantities: list[Quantity], gaps: list[nw.Expr], models: list[Score]
+) -> pa.Table:
+    """One pass checks the numbers, counts each way of being incomplete, and sums the models' logits."""
+    keys = {f"gap{place}": gap for place, gap in enumerate(gaps)}
     keys |= {"status": nw.col("status"), "cohort": nw.col("cohort"), "anyone": nw.col("patients") > 0}
     if study.weight:
         keys["weighs"] = nw.col("weight").fill_null(1.0) > 0
-    ends = {"shortest": nw.col("time").min(), "longest": nw.col("time").max()} if study.time else {}
-    table = counted(frame, keys, "the gaps", "Name fewer models.", **ends)
+    totals = {"shortest": nw.col("time").min(), "longest": nw.col("time").max()} if study.time else {}
+    for place, model in enumerate(models):
+        logit, square = f"logit{place}", f"square{place}"
+        frame = model.with_logit(frame, logit).with_columns((nw.col(logit) * nw.col(logit)).alias(square))
+        keys[f"inside{place}"] = (model.risk > 0.0) & (model.risk < 1.0)
+        totals |= {name: nw.col(name).sum() for name in (logit, square)}
+    return surveyed(frame, quantities, keys, **totals)
+
+
+def _spread(survey: pa.Table, place: int) -> float:
+    inside = survey.filter(survey[f"inside{place}"])
+    rows, total, squares = (
+        np.sum(inside[name].to_numpy()) for name in ("rows", f"logit{place}", f"square{place}")
+    )
+    return float(np.sqrt(max(squares / rows - (total / rows) ** 2, 1e-8))) if rows else 1.0
+
+
+def _kept(study: "Study", table: pa.Table, gaps: list[str], cohorts: tuple[str, ...]) -> Patients:
+    """The survey's rows, through the same selection as in memory."""
 
     def twice(name: str, second: Any = None) -> Any:
         """Each row is split in two halves, one with its shortest time and one with its longest."""

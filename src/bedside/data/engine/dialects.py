@@ -1,22 +1,19 @@
 """The little that narwhals does not do for every engine: opening, renaming, and handing over a table."""
 
-import glob
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import narwhals as nw
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bedside.data.engine.folders import relation_of
 from bedside.errors import InputError
 
 Frame = nw.LazyFrame[Any]
 
-FOLDER_MEMORY = "700MB"
-"""What DuckDB may use for a folder; beyond that it spills to a temporary one."""
 _SQL_TYPES = {
     "bool": "BOOLEAN",
     "int64": "BIGINT",
@@ -29,8 +26,8 @@ _SQL_TYPES = {
 @contextmanager
 def opened(source: object) -> Iterator[Frame]:
     """A lazy frame as it is, or a folder of Parquet files through DuckDB."""
-    if not isinstance(source, Path):
-        frame: Frame = nw.from_native(source)
+    with relation_of(source) if isinstance(source, Path) else nullcontext(source) as native:
+        frame: Frame = nw.from_native(native)
         kind = frame.implementation
         if not (kind.is_duckdb() or kind.is_polars() or kind.is_pyspark() or kind.is_pyspark_connect()):
             raise InputError(
@@ -38,65 +35,12 @@ def opened(source: object) -> Iterator[Frame]:
                 "collect it first."
             )
         yield frame
-        return
-    files = _parquet_files(source)
-    try:
-        import duckdb
-    except ImportError:
-        raise InputError(
-            f"{source} is a folder, which is read by DuckDB. Install it: pip install duckdb"
-        ) from None
-    with TemporaryDirectory() as spill:
-        settings: dict[str, Any] = {"memory_limit": FOLDER_MEMORY, "temp_directory": spill}
-        with duckdb.connect(config=settings | {"autoinstall_known_extensions": False}) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            try:
-                if zone := _time_zone(files[0]):
-                    connection.execute("SET TimeZone = ?", [zone])
-                names = [glob.escape(str(file)) for file in files]
-                yield nw.from_native(
-                    connection.read_parquet(names, hive_partitioning=True, union_by_name=True)
-                )
-            except (duckdb.Error, pa.ArrowException) as error:
-                raise InputError(
-                    f"Cannot read the Parquet files in {source}: {str(error).splitlines()[0]}. Check that "
-                    "each is whole, and that their columns have the same types."
-                ) from error
 
 
-def _parquet_files(folder: Path) -> list[Path]:
-    """Writers mark what is not data, such as `_SUCCESS` or an unfinished part, by a leading _ or dot."""
-    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
-        raise InputError(
-            f"{folder} is a Delta or Iceberg table, whose files include rows that were since deleted. "
-            "Open it with Spark, DuckDB or Polars, and give that frame to `bedside.validate`."
-        )
-
-    def is_data(path: Path) -> bool:
-        parts = path.relative_to(folder).parts
-        if not path.is_file() or any(part[0] in "._" and "=" not in part for part in parts):
-            return False
-        with path.open("rb") as file:  # Hive's files have no ending.
-            return path.suffix.lower() in (".parquet", ".pq") or file.read(4) == b"PAR1"
-
-    try:
-        files = sorted(filter(is_data, folder.glob("**/*")))
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the folder.") from None
-    if not files:
-        raise InputError(f"{folder} is a folder without Parquet files. Give the file of patients itself.")
-    return files
-
-
-def _time_zone(file: Path) -> str | None:
-    """DuckDB takes days by its own zone; a single file's are taken by the zone that it was saved with."""
-    from pyarrow import parquet
-
-    zones = (getattr(kind, "tz", None) for kind in parquet.read_schema(file).types)
-    zone = next(filter(None, zones), None)
-    if zone and zone[0] in "+-" and zone.endswith(":00"):
-        return f"Etc/GMT{-int(zone[:3]):+}"
-    return zone
+def header(frame: Frame) -> list[str]:
+    """Repeated names too, as a join leaves them; a schema would hold those once."""
+    native = frame.to_native()
+    return list(native.collect_schema() if frame.implementation.is_polars() else native.columns)
 
 
 def renamed(frame: Frame, names: Sequence[str]) -> Frame:
@@ -117,8 +61,8 @@ def beside(frame: Frame, table: pa.Table) -> Frame:
     """A small table in the frame's own engine. Nothing is created in the user's database."""
     native = frame.to_native()
     if frame.implementation.is_duckdb():
-        columns = (_unnested(table[name]).alias(name) for name in table.column_names)
-        native = native.limit(0).aggregate("count(*)").project(*columns)
+        packed, unpacked = zip(*(_as_constant(name, table[name]) for name in table.column_names), strict=True)
+        native = native.limit(0).aggregate("count(*)").project(*packed).project(*unpacked)
     elif frame.implementation.is_polars():
         import polars as pl
 
@@ -128,16 +72,23 @@ def beside(frame: Frame, table: pa.Table) -> Frame:
     return nw.from_native(native)  # type: ignore[no-any-return]
 
 
-def _unnested(values: pa.ChunkedArray) -> Any:
-    from duckdb import ConstantExpression, FunctionExpression, sqltype
+def _as_constant(name: str, values: pa.ChunkedArray) -> tuple[Any, Any]:
+    """A column as one value of a DuckDB query, and the expression that makes it a column again.
 
+    DuckDB copies a query's constants many times, and one text is far cheaper than a list. Split in the same
+    step, it would become a list among those constants after all.
+    """
+    from duckdb import ColumnExpression, ConstantExpression, FunctionExpression, sqltype
+
+    column = ColumnExpression(name)
     if str(values.type) not in _SQL_TYPES:
-        return FunctionExpression("unnest", ConstantExpression(values.to_pylist()))
-    # DuckDB copies a query's constants at each step of building it, and one text is far cheaper than a list.
+        return ConstantExpression(values.to_pylist()).alias(name), FunctionExpression("unnest", column).alias(
+            name
+        )
     cells = pa.ListArray.from_arrays([0, len(values)], values.cast(pa.string()).combine_chunks())
     text = ConstantExpression(pc.binary_join(cells, ",")[0].as_py())
-    split = FunctionExpression("string_split", text, ConstantExpression(","))
-    return FunctionExpression("unnest", split).cast(sqltype(_SQL_TYPES[str(values.type)]))
+    split = FunctionExpression("unnest", FunctionExpression("string_split", column, ConstantExpression(",")))
+    return text.alias(name), split.cast(sqltype(_SQL_TYPES[str(values.type)])).alias(name)
 
 
 def collected(frame: Frame) -> pa.Table:

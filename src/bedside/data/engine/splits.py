@@ -1,7 +1,7 @@
 """A cohort in groups, with their outcomes and their follow-up, and how many cells each can afford."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from bedside.data.engine.cells import Counted
 from bedside.data.engine.checking import Checked
 from bedside.data.engine.dialects import Frame
 from bedside.data.engine.query import counted, looked_up
@@ -23,24 +23,6 @@ WANTED_CELLS = 1_000_000
 """What one query should bring back, at most."""
 TIME_STEPS = 32
 """Of follow-up, in a tally that only serves for intervals."""
-
-
-@dataclass(frozen=True)
-class Counted:
-    """One group's cells, as rows that stand for `count` patients."""
-
-    status: NDArray[np.int8]
-    count: Floats
-    time: Floats | None
-    weight: Floats | None
-    risks: dict[str, Floats] = field(default_factory=dict)
-    """The mean of each row's own patients, so that sums of risks are exact."""
-    scores: dict[str, Floats] = field(default_factory=dict)
-    """One value for a cell whatever the outcome, so that its cases and controls tie."""
-    inflation: Floats | None = None
-    """In place of `time`: the mean of one over the chance of not being censored, with 0 for the lost."""
-    wider: "Counted | None" = None
-    """Of one model: the same in cells twice as wide. None if each cell holds one value, and so is exact."""
 
 
 class Split:
@@ -96,21 +78,37 @@ class Split:
             status=nw.when(late).then(NO_EVENT).otherwise(status),
         )
 
-    def in_steps(self, frame: Frame) -> Frame:
-        """The others leave in a few steps: events in the middle of theirs, and censorings at its nearer
-        end, so that errors cancel."""
-        frame = self.to_horizon(frame)
+    @cached_property
+    def _steps(self) -> pa.Table | None:
+        """For each time before the horizon, the `middle` and the nearer `end` of its step. Events go to the
+        one and censorings to the other, so that errors cancel. None where there are few times anyway."""
         if self.horizon is None:
-            return frame
+            return None
         leaving = self.table[self.table.time < self._horizon_as_stored[0]].groupby("time").patients.sum()
         if len(leaving) <= TIME_STEPS:
-            return frame
+            return None
         half = np.floor((leaving.cumsum() - leaving / 2) / leaving.sum() * 2 * TIME_STEPS).to_numpy(np.int64)
         unit = self.horizon / (2 * TIME_STEPS + 1)
         steps = {"middle": (half // 2 * 2 + 1) * unit, "end": (half + 1) // 2 * 2 * unit}
-        frame = looked_up(frame, nw.col("time"), pa.table({"key": leaving.index.to_numpy(), **steps}))
+        return pa.table({"key": leaving.index.to_numpy(), **steps})
+
+    def in_steps(self, frame: Frame) -> Frame:
+        """Those who leave before the horizon do so in a few steps."""
+        frame = self.to_horizon(frame)
+        if self._steps is None:
+            return frame
         moved = nw.when(nw.col("status") == NO_EVENT).then(nw.col("end")).otherwise(nw.col("middle"))
-        return frame.with_columns(time=nw.coalesce(moved, nw.col("time"))).drop(*steps)
+        frame = looked_up(frame, nw.col("time"), self._steps)
+        return frame.with_columns(time=nw.coalesce(moved, nw.col("time"))).drop("middle", "end")
+
+    def stepped(self, cells: Counted) -> Counted:
+        """`in_steps`, for cells that have come back with exact times."""
+        if self._steps is None or self.data.time is None or cells.time is None:
+            return cells
+        times, middle, end = (column.to_numpy() for column in self._steps.columns)
+        at = np.searchsorted(self.data.time.meaning(times), cells.time)
+        moved = np.where(cells.status == NO_EVENT, end.take(at, mode="clip"), middle.take(at, mode="clip"))
+        return replace(cells, time=np.where(at < len(times), moved, cells.time))
 
     def inflated(self, frame: Frame, inflation: Callable[[Floats], Floats]) -> Frame:
         """Without times, but with a `lift`: the row's patients times the `inflation` at its time."""
