@@ -115,6 +115,14 @@ def test_neither_row_order_nor_counts_change_the_comparison(patients, keys):
     )
 
 
+def test_named_measures_narrow_the_comparison_but_not_its_summary(patients):
+    whole, narrow = (bedside.recalibrate(patients, **BINARY, measures=names) for names in ([], "auc"))
+
+    assert "auc" in set(narrow.comparison.estimates.measure)
+    assert "average_precision" not in set(narrow.comparison.estimates.measure)
+    assert narrow.summary() == whole.summary()
+
+
 def test_billions_of_patients_need_no_rows_of_their_own():
     table = {"old": [0.5, 0.5], "died": [1, 0], "k": [10**10, 3 * 10**10]}
 

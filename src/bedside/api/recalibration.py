@@ -16,9 +16,10 @@ from bedside.api.source import study_and_data
 from bedside.data import Patients, folded, load
 from bedside.data.equation import Equation
 from bedside.data.equation.output import write_equation
+from bedside.data.loading import risk_scales
 from bedside.data.selection import step, taken
 from bedside.errors import InputError, listed, suggestion
-from bedside.report.recalibration import update_text
+from bedside.report.recalibration import SUMMARISED, update_text
 from bedside.study import Presentation, Study
 from bedside.study.recalibration import Update
 
@@ -134,9 +135,7 @@ def _cohort(study: Update, patients: Patients) -> tuple[str | None, Patients]:
 def _equation(study: Update, model: str) -> Equation:
     if model not in study.risk:
         return next(found for found in map(Equation.load, study.equation) if found.name == model)
-    scale = study.risk_scale
-    if isinstance(scale, dict):
-        scale = {folded(name): value for name, value in scale.items()}.get(folded(model), "probability")
+    scale: Any = risk_scales(study)[model]
     return Equation.of_column(model, scale)
 
 
@@ -156,6 +155,7 @@ def _with_update(alone: Study, study: Update, model: str, updated: str) -> Study
     return alone.model_copy(
         update={
             "risk": (model, updated),
+            "measures": study.measures and (*study.measures, *SUMMARISED),
             "labels": {updated: f"{study.labels.get(model, model)}, updated"} | study.labels,
             "harm": dict.fromkeys((model, updated), study.harm[model]) if model in study.harm else {},
             # A rule flags the same patients before and after, since an update keeps their order.

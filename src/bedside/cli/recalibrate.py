@@ -19,7 +19,8 @@ def recalibrate(data_or_study: Path, /, *, out: Path, **keys: Any) -> int:
     out
         The equation file to write (.toml). Only an earlier, unedited update of the same name is replaced.
     """
-    update = bedside.recalibrate(data_or_study, **keys)
+    # Only the summary is shown, and its own measures are added to any that are named.
+    update = bedside.recalibrate(data_or_study, **{"measures": "net_benefit"} | keys)
     summary = update.summary()
     print(summary, f"Wrote {update.save(out)}: the model {update.equation.name!r}.", sep="\n")
     return 0

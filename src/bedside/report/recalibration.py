@@ -11,6 +11,8 @@ from bedside.report.reading import Reading
 from bedside.result import Tables
 
 _CALIBRATION = ("oe_ratio", "calibration_intercept", "calibration_slope", "ici", "brier")
+SUMMARISED = ("n", "events", *_CALIBRATION, "net_benefit")
+"""The measures that the text shows."""
 _USUAL_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5)
 _MOST_THRESHOLDS = 5
 
