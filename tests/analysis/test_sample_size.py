@@ -170,3 +170,11 @@ def test_a_seed_fixes_the_simulation_and_censoring_costs_patients():
 def test_a_plan_that_cannot_be_worked_is_refused(keys, message):
     with pytest.raises(InputError, match=message):
         sample_size(**keys)
+
+
+def test_a_simulated_net_benefit_rests_on_the_risks_and_not_on_a_stated_sensitivity():
+    plan = {"prevalence": 0.3, "auc": 0.6, "net_benefit_width": 0.2, "sensitivity": 0.9, "censoring": 0.2}
+
+    assert not any("Sensitivity" in line for line in sample_size(**plan, threshold=0.3).assumptions)
+    with pytest.raises(InputError, match="hardly a patient reaches"):
+        sample_size(**plan, threshold=0.95)

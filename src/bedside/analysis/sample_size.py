@@ -175,12 +175,16 @@ class _Planner:
 
     def for_width(self, measure: str, width: float) -> float:
         error = sizes.oe_error(width, self.z) if measure == "oe_ratio" else width / (2 * self.z)
-        if measure == "standardized_net_benefit" and self.expected("sensitivity") < MIN_MARGIN:
+        simulated = self.plan.censoring is not None
+        figure = (
+            (lambda key: self.implied[key]) if simulated else self.expected
+        )  # a simulation uses no stated rate
+        if measure == "standardized_net_benefit" and figure("sensitivity") < MIN_MARGIN:
             raise InputError(
                 f"With these risks, hardly a patient reaches the `threshold` of {self.plan.threshold}, so "
                 "there is no net benefit to measure. Check it and the risks' distribution."
             )
-        if self.plan.censoring is not None:
+        if simulated:
             return self.simulation.variance(measure, self.plan.threshold) / error**2
         if measure == "calibration_slope":
             return sizes.slope_variance(self.risks) / error**2
