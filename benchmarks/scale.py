@@ -1,14 +1,16 @@
 """Tallies at scale: `time` for 100 million rows through DuckDB, `accuracy` against the in-memory result.
 
 python benchmarks/scale.py time [--rows N] [--study NAME]
-python benchmarks/scale.py accuracy [--rows N]
+python benchmarks/scale.py accuracy [--rows N] [--study NAME]
 """
 
 import argparse
 import multiprocessing
+import os
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,39 +44,32 @@ def patients(rows, seed, rare=False):
     return table.drop(columns="time")
 
 
-def write(folder, rows):
-    for part, start in enumerate(range(0, rows, PART)):
-        patients(min(PART, rows - start), part).to_parquet(Path(folder) / f"part-{part}.parquet")
+def write(folder, rows, start):
+    patients(min(PART, rows - start), start // PART).to_parquet(Path(folder) / f"part-{start}.parquet")
 
 
 def run(folder, study):
     start = time.perf_counter()
     estimates = bedside.validate(folder, **STUDIES[study]).estimates
     seconds = time.perf_counter() - start
-    empty = estimates.measure[estimates.note.str.contains("because.*tally", na=False)].unique()
-    return (
-        seconds,
-        time.process_time(),
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
-        list(empty),
-    )
-
-
-def apart(job, *arguments):
-    """In a process of its own, so that its peak memory is its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
+    empty = estimates.measure[estimates.note.str.contains("too wide|too many cells", na=False)].unique()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return seconds, time.process_time(), peak, ", ".join(empty)
 
 
 def time_studies(rows, studies):
-    fits = True
+    """Prints the table of docs/warehouse.md. Each study has a new process, so its peak memory is its own."""
+    fits, apart = True, partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("spawn"))
+    print("| `--study` | rows | clock time | processor time | peak memory |", "| --- " * 5 + "|", sep="\n")
     with TemporaryDirectory() as folder:
-        apart(write, folder, rows)
+        with apart(min(os.cpu_count(), 4)) as pool:
+            list(pool.map(partial(write, folder, rows), range(0, rows, PART)))
         for study in studies:
-            seconds, busy, memory, empty = apart(run, folder, study)
-            spent = f"{seconds:.0f} s ({busy:.0f} s of CPU), {memory / 1e9:.2f} GB"
-            print(f"{study}: {rows:,} rows, {spent}; left empty: {empty}", flush=True)
-            fits &= memory < MOST_MEMORY
+            with apart(1) as pool:
+                seconds, busy, peak, empty = pool.submit(run, folder, study).result()
+            name = f"`{study}`" + f", without {empty}" * bool(empty)
+            print(f"| {name} | {rows:,} | {seconds:.0f} s | {busy:.0f} s | {peak / 1e9:.2f} GB |", flush=True)
+            fits &= peak < MOST_MEMORY
     return fits
 
 
@@ -104,5 +99,8 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int)
     parser.add_argument("--study", choices=STUDIES, action="append")
     asked = parser.parse_args()
-    job, rows = (time_studies, 100_000_000) if asked.job == "time" else (measure_accuracy, 3_000_000)
-    raise SystemExit(not job(asked.rows or rows, asked.study or list(STUDIES)))
+    job, rows, studies = {
+        "time": (time_studies, 100_000_000, ["binary", "subgroups", "survival"]),
+        "accuracy": (measure_accuracy, 3_000_000, ["binary", "survival", "competing"]),
+    }[asked.job]
+    raise SystemExit(not job(asked.rows or rows, asked.study or studies))
