@@ -5,7 +5,8 @@ python benchmarks/reading.py [ROWS]
 
 import sys
 import tempfile
-import timeit
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +41,13 @@ def write(path: Path, rows: int) -> None:
     pl.DataFrame(columns).write_csv(path)
 
 
+def timed(run: Callable[[], object]) -> tuple[float, float]:
+    """Seconds on the clock, and of all cores together: other work on the machine hardly changes those."""
+    clock, cores = time.perf_counter(), time.process_time()
+    run()
+    return time.perf_counter() - clock, time.process_time() - cores
+
+
 def main(rows: int = 5_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "patients.csv"
@@ -47,11 +55,13 @@ def main(rows: int = 5_000_000) -> None:
         runs = {"pandas.read_csv": partial(pd.read_csv, path)}
         runs |= {f"bedside, {name}": partial(load, Study.of(keys), path) for name, keys in STUDIES.items()}
         # Taking turns spreads other work on the machine evenly over the runs.
-        turns = [[timeit.timeit(run, number=1) for run in runs.values()] for _ in range(REPEATS)]
+        turns = [[timed(run) for run in runs.values()] for _ in range(REPEATS)]
         print(f"{rows:,} rows, {path.stat().st_size / 1e6:.0f} MB, best of {REPEATS}")
     best = np.min(turns, axis=0)
-    for name, seconds in zip(runs, best, strict=True):
-        print(f"{name:48} {seconds:5.2f} s  {seconds / best[0]:4.2f} x")
+    for name, seconds, ratios in zip(runs, best, best / best[0], strict=True):
+        print(
+            f"{name:48} {seconds[0]:5.2f} s {ratios[0]:5.2f} x   CPU {seconds[1]:5.2f} s {ratios[1]:5.2f} x"
+        )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,8 @@ This page is generated from the declarations in the source by `make docs`.
 | 4 | a requirement is inconclusive |
 | 5 | a monitor alarms |
 
-`--out` defaults to `bedside-results`. A run replaces the files that its `manifest.json` lists, all or none.
+`--out` defaults to `bedside-results`. A run replaces the files that its `manifest.json` lists, all or none;
+reports of the very same result stay.
 It stops rather than overwrite any other file, or a Word or Excel report that has been edited.
 `NUMBA_NUM_THREADS` limits the threads.
 
@@ -42,7 +43,8 @@ It stops rather than overwrite any other file, or a Word or Excel report that ha
 
 Each key is at once a key of a study file, a flag with dashes, and a Python keyword. A list's flag repeats
 (`--risk old --risk new`), and a table's entry is `--harm.psa 0.01`. Flags override a study file, whose paths are
-relative to it. The other commands' keys are on their own pages, and in their `--help`.
+relative to it; `~` is the home folder. In a study file, keys stand above the first `[table]`. The other commands'
+keys are on their own pages, and in their `--help`.
 """
 MEASURES_TEXT = """
 ## Measures
@@ -54,6 +56,21 @@ conventions and the intervals.
 DERIVED = """
 Each threshold measure has an `out_of_bag_` twin at an operating point that a rule chose. Over sites, `auc`,
 `oe_ratio` and `calibration_slope` have `pooled_`, `tau_` and `new_site_` twins.
+
+## One number
+
+`result.get(measure, ...)` gives one row of `estimates` as `(estimate, lower, upper)`, with NaN for what is empty.
+
+```python
+auc, lower, upper = result.get("auc", model="new")
+result.get("net_benefit", model="new", threshold=0.2).estimate
+result.get("auc", model="new", comparator="old")  # new minus old
+result.get("auc", model="new", by="sex", level="female")
+```
+
+Its keywords are the table's columns. Without `comparator`, `level` or `band` it gives the model's own value for
+everyone. `model`, `threshold`, `cohort`, `horizon` and `by` are needed only where several rows would fit. If no row
+or several fit, an `InputError` names the keyword and its values. A row's `p_value` and `note` are in the table.
 
 ## Tables
 

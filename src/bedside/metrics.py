@@ -11,7 +11,7 @@ depend on a threshold take `threshold` too, and flag a patient where risk >= thr
 0.4375
 """
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,8 +25,23 @@ from bedside.stats.areas import plain_auc
 from bedside.stats.sample import Rows, Sample
 from bedside.study.scoring import Scoring
 
+_DEFAULTS = Scoring.model_construct()
 
-class Metric(Protocol):
+
+class Metric:
+    """A measure as a function of arrays."""
+
+    def __init__(self, name: str) -> None:
+        self._measure = declared(name)
+        self.__name__ = name
+        self.__doc__ = f"{self._measure.label}. {self._measure.definition}"
+
+    def __reduce__(self) -> str:
+        return self.__name__  # To another process it goes by its name, as a function does.
+
+    def __repr__(self) -> str:
+        return f"bedside.metrics.{self.__name__}"
+
     def __call__(
         self,
         outcome: ArrayLike,
@@ -41,26 +56,7 @@ class Metric(Protocol):
         **keys: Any,
     ) -> float:
         """`keys` are `threshold`, `harm`, `cost_missed`, `cost_false_alarm` and `bands`, where they apply."""
-
-
-_DEFAULTS = Scoring.model_construct()
-
-
-def _metric(name: str) -> Metric:
-    measure = declared(name)
-
-    def metric(
-        outcome: ArrayLike,
-        risk: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = None,
-        time: ArrayLike | None = None,
-        horizon: float | None = None,
-        event: object = None,
-        censored: object = (),
-        competing: object = (),
-        **keys: Any,
-    ) -> float:
+        name, measure = self.__name__, self._measure
         scoring = Scoring.of(keys) if keys else _DEFAULTS
         patients = from_arrays(
             outcome,
@@ -103,59 +99,55 @@ def _metric(name: str) -> Metric:
         with np.errstate(all="ignore"):
             return float(measure.compute(View(model)).item())
 
-    metric.__name__ = metric.__qualname__ = name
-    metric.__doc__ = f"{measure.label}. {measure.definition}"
-    return metric
 
-
-observed_risk = _metric("observed_risk")
-mean_risk = _metric("mean_risk")
-auc = _metric("auc")
-average_precision = _metric("average_precision")
-harrell_c = _metric("harrell_c")
-uno_c = _metric("uno_c")
-discrimination_slope = _metric("discrimination_slope")
-brier = _metric("brier")
-scaled_brier = _metric("scaled_brier")
-log_loss = _metric("log_loss")
-oe_ratio = _metric("oe_ratio")
-calibration_intercept = _metric("calibration_intercept")
-calibration_slope = _metric("calibration_slope")
-spiegelhalter_z = _metric("spiegelhalter_z")
-ici = _metric("ici")
-e50 = _metric("e50")
-e90 = _metric("e90")
-emax = _metric("emax")
-ece = _metric("ece")
-hosmer_lemeshow = _metric("hosmer_lemeshow")
-tp = _metric("tp")
-fp = _metric("fp")
-fn = _metric("fn")
-tn = _metric("tn")
-flagged = _metric("flagged")
-sensitivity = _metric("sensitivity")
-specificity = _metric("specificity")
-ppv = _metric("ppv")
-npv = _metric("npv")
-false_alarms_per_1000_screened = _metric("false_alarms_per_1000_screened")
-false_alarms_per_1000_nonevents = _metric("false_alarms_per_1000_nonevents")
-accuracy = _metric("accuracy")
-f1 = _metric("f1")
-f2 = _metric("f2")
-mcc = _metric("mcc")
-youden = _metric("youden")
-lr_positive = _metric("lr_positive")
-lr_negative = _metric("lr_negative")
-odds_ratio = _metric("odds_ratio")
-relative_risk = _metric("relative_risk")
-hazard_ratio = _metric("hazard_ratio")
-net_benefit = _metric("net_benefit")
-net_benefit_gain = _metric("net_benefit_gain")
-standardized_net_benefit = _metric("standardized_net_benefit")
-net_interventions_avoided = _metric("net_interventions_avoided")
-expected_cost = _metric("expected_cost")
-cutoff_youden = _metric("cutoff_youden")
-cutoff_top_left = _metric("cutoff_top_left")
-cutoff_min_errors = _metric("cutoff_min_errors")
-cutoff_max_odds_ratio = _metric("cutoff_max_odds_ratio")
-cutoff_min_cost = _metric("cutoff_min_cost")
+observed_risk = Metric("observed_risk")
+mean_risk = Metric("mean_risk")
+auc = Metric("auc")
+average_precision = Metric("average_precision")
+harrell_c = Metric("harrell_c")
+uno_c = Metric("uno_c")
+discrimination_slope = Metric("discrimination_slope")
+brier = Metric("brier")
+scaled_brier = Metric("scaled_brier")
+log_loss = Metric("log_loss")
+oe_ratio = Metric("oe_ratio")
+calibration_intercept = Metric("calibration_intercept")
+calibration_slope = Metric("calibration_slope")
+spiegelhalter_z = Metric("spiegelhalter_z")
+ici = Metric("ici")
+e50 = Metric("e50")
+e90 = Metric("e90")
+emax = Metric("emax")
+ece = Metric("ece")
+hosmer_lemeshow = Metric("hosmer_lemeshow")
+tp = Metric("tp")
+fp = Metric("fp")
+fn = Metric("fn")
+tn = Metric("tn")
+flagged = Metric("flagged")
+sensitivity = Metric("sensitivity")
+specificity = Metric("specificity")
+ppv = Metric("ppv")
+npv = Metric("npv")
+false_alarms_per_1000_screened = Metric("false_alarms_per_1000_screened")
+false_alarms_per_1000_nonevents = Metric("false_alarms_per_1000_nonevents")
+accuracy = Metric("accuracy")
+f1 = Metric("f1")
+f2 = Metric("f2")
+mcc = Metric("mcc")
+youden = Metric("youden")
+lr_positive = Metric("lr_positive")
+lr_negative = Metric("lr_negative")
+odds_ratio = Metric("odds_ratio")
+relative_risk = Metric("relative_risk")
+hazard_ratio = Metric("hazard_ratio")
+net_benefit = Metric("net_benefit")
+net_benefit_gain = Metric("net_benefit_gain")
+standardized_net_benefit = Metric("standardized_net_benefit")
+net_interventions_avoided = Metric("net_interventions_avoided")
+expected_cost = Metric("expected_cost")
+cutoff_youden = Metric("cutoff_youden")
+cutoff_top_left = Metric("cutoff_top_left")
+cutoff_min_errors = Metric("cutoff_min_errors")
+cutoff_max_odds_ratio = Metric("cutoff_max_odds_ratio")
+cutoff_min_cost = Metric("cutoff_min_cost")

@@ -253,3 +253,9 @@ def test_a_threshold_is_tuned_by_net_benefit():
     assert (ours.best_threshold_, ours.best_score_) == approx(
         (expected.best_threshold_, expected.best_score_)
     )
+
+
+def test_a_dicts_series_are_matched_by_position_like_the_outcome():
+    columns = {"a": X.a.set_axis(X.index[::-1]), "b": X.b}
+
+    assert value(run(X=columns), "auc") == value(run(X=X[["a", "b"]]), "auc")

@@ -186,3 +186,20 @@ def test_a_terminal_shows_a_bar_only_once_a_run_is_slow(monkeypatch):
 
     assert shown(600).strip() == b"end"
     assert b"Validating" in shown(0)
+
+
+def test_only_a_run_that_compiles_says_so_in_one_line_even_into_a_pipe(folder):
+    command = (
+        "-m bedside validate patients.csv --outcome y --risk old --measures auc --bootstrap 0 --format csv"
+    )
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+
+    first, second = (
+        subprocess.run(
+            [sys.executable, *command.split()], env=cold, capture_output=True, text=True, check=True
+        )
+        for _ in range(2)
+    )
+
+    assert (first.stderr, second.stderr) == (f"bedside: {progress.COMPILING}\n", "")
+    assert first.stdout == second.stdout

@@ -1,4 +1,5 @@
 import datetime as dt
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +166,16 @@ def test_a_stray_cell_in_the_far_corner_is_refused_at_once(refusal, workbook):
     path = workbook(lambda book: book.worksheets()[0].write("XFD1048576", "x"), data=ROWS)
 
     assert "stray cell" in refusal(path)
+
+
+def test_a_file_that_sas_wrote_is_read_and_a_cut_one_refused(tmp_path, refusal):
+    whole = lzma.decompress((Path(__file__).parent / "files/iris.sas7bdat.xz").read_bytes())
+    path = tmp_path / "iris.sas7bdat"
+    path.write_bytes(whole)
+
+    table = read_table(path, ["sepal_length", "species"])
+
+    assert numbers(table["sepal_length"]).sum() == pytest.approx(876.5)  # R's sum(iris$Sepal.Length)
+    assert np.bincount(labels(table["species"]).codes).tolist() == [50, 50, 50]
+    path.write_bytes(whole[:70_000])
+    assert "cut short" in refusal(path, outcome="species", risk="sepal_length")

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import bedside
 from bedside.data import from_arrays
 from bedside.errors import InputError
 
@@ -92,7 +93,6 @@ def test_an_exact_name_wins_and_two_near_ones_are_refused(loaded, refusal):
     [
         (pl.LazyFrame({"y": [1], "p": [0.3]}), "Collect it first"),
         (np.zeros((3, 2)), "is a ndarray"),
-        (None, "no data"),
         ({"y": [1, 0], "p": [0.3]}, "'y' has 2 values and 'p' has 1"),
         ({"y": [1, 0], "p": 0.3}, "single value"),
         (pl.DataFrame({"y": [1], "p": [[0.7, 0.3]]}), "lists or records"),
@@ -169,3 +169,10 @@ def test_pandas_periods_and_intervals_are_levels_as_they_read(loaded):
 
     assert groups["month"].levels == ("2024-01", "2024-02")
     assert groups["change"].levels == ("(-30, -5]", "(-5, 0]")
+
+
+def test_series_with_one_index_in_two_orders_are_not_matched_by_position():
+    frame = pd.DataFrame({"y": [1, 0, 0], "p": [0.9, 0.2, 0.1]})
+
+    with pytest.raises(InputError, match="'y' and 'p' have one index in two orders"):
+        bedside.validate({"y": frame.y, "p": frame.p.sort_values()}, outcome="y", risk="p")

@@ -239,3 +239,10 @@ def test_an_equation_cannot_share_its_name_with_another_model(refusal, equation)
 
     assert "Two models are called 'odds'" in refusal(data, risk="Odds", equation=equation)
     assert "Two models are called 'odds'" in refusal(data, equation=[equation, equation])
+
+
+def test_percentages_are_cut_only_at_percentages(loaded, refusal):
+    text = "y,p,ejection\n1,0.3,35%\n0,0.2,60%\n"
+
+    assert "per cent sign" in refusal(text, cuts={"ejection": 40})
+    assert loaded(text, cuts={"ejection": "40%"}).groups["ejection"].codes.tolist() == [0, 1]

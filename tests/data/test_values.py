@@ -251,3 +251,20 @@ def test_a_point_in_a_file_with_both_marks_is_not_taken_for_decimals(refusal):
     text = "y;p;days;code\n1;0,3;365;250.1\n0;0,1;1.234;250.2\n"
 
     assert "decimals or for thousands" in refusal(text, time="days", horizon=400, by="code")
+
+
+def test_a_score_with_and_without_per_cent_signs_is_not_ranked_on_two_scales(text):
+    with pytest.raises(InputError, match=r"without the per cent sign .* row 2"):
+        numbers(text("45%", "40", "30%"))
+
+
+def test_a_typeset_apostrophe_or_dash_makes_no_new_level(text):
+    found = labels(text("St Mary's", "St Mary’s", "St Mary's", "18-39", "18–39", "18-39"))
+
+    assert found.levels == ("18-39", "St Mary's")
+
+
+def test_periods_hold_before_1970_and_around_gaps(text):
+    found = periods(dates(text(None, "1969-12-31 23:59", "1970-01-01 00:00")), "year")
+
+    assert (found.codes.tolist(), found.levels) == ([-1, 0, 1], ("1969", "1970"))

@@ -114,3 +114,22 @@ def test_reports_do_not_go_beside_another_results_tables(tmp_path):
 
     with pytest.raises(bedside.InputError, match="another result"):
         bedside.validate(simulate(50, 2), outcome="y", risk="new", bootstrap=0).report(tmp_path)
+
+
+def test_saving_keeps_the_reports_of_that_result_and_of_no_other(tmp_path):
+    one, other = (
+        bedside.validate(simulate(50, seed), outcome="y", risk="new", bootstrap=0) for seed in (1, 2)
+    )
+    (page,) = one.report(tmp_path, audience="clinician")
+
+    one.save(tmp_path)
+    bedside.load(tmp_path).save(tmp_path)
+    assert page.exists()
+
+    other.save(tmp_path)
+    assert not page.exists()
+
+
+def test_a_folder_that_cannot_be_looked_at_is_refused(tmp_path):
+    with pytest.raises(bedside.InputError, match="Cannot write"):
+        write_folder(tmp_path / ("a" * 300), LATER)

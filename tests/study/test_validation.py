@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import bedside
@@ -17,6 +18,7 @@ BASE = {"outcome": "y", "risk": ["old", "new"]}
         ["0.05", "0.06:0.07:0.01"],
         np.arange(5, 8) * 0.01,
         np.array([0.05, 0.06, 0.07], np.float32),
+        pd.Series([0.05, 0.06, 0.07], dtype="float32"),
     ],
     ids=str,
 )
@@ -40,6 +42,16 @@ def test_a_range_includes_its_end_even_where_the_step_misses_it():
         ({"thresholds": [10, 20]}, r"has 10, .* write 0\.1"),
         ({"thresholds": "0,1"}, "with a point"),
         ({"thresholds": "0.4:0.1:0.1"}, "low:high:step"),
+        ({"thresholds": "0.01:0.01:0.4"}, "low:high:step"),
+        ({"thresholds": "1,5%"}, "with a point"),
+        ({"cuts": {"level": "1,000"}}, "no mark between thousands"),
+        ({"weight": ""}, "`weight` is empty"),
+        ({"weight": "y"}, "both the `outcome` and the `weight`"),
+        ({"patient": pd.Series(["MRN1", "MRN2"])}, "^`patient` holds a column's values[^1]*$"),
+        ({"patient": [f"MRN{i}" for i in range(40)]}, "^`patient` takes one value[^1]*$"),
+        ({"date": "seen", "date_format": "%d/%M/%Y"}, "%m for the month"),
+        ({"date": "seen", "date_format": "%d/%m"}, "%Y for the year"),
+        ({"date": "seen", "split_date": "01/06/2024"}, "written like 2025-03-31"),
         ({"thresholds": "0:1:1e-12"}, "limit of 2,001"),
         ({"thresholds": float("nan")}, "not a number"),
         ({"bootstrap": 10**9}, "100000"),

@@ -28,7 +28,9 @@ class Features:
     """`columns` are those that a study can name, and `X` is what the estimator sees."""
 
     def __init__(self, X: Any, beside: object) -> None:
-        self.X = pd.DataFrame(X) if isinstance(X, Mapping) else X
+        if isinstance(X, Mapping):  # By position: pandas would match series by their index, and `y` is not.
+            X = pd.DataFrame({name: getattr(values, "array", values) for name, values in X.items()})
+        self.X = X
         if not (getattr(self.X, "shape", ()) or isinstance(self.X, list | tuple)):
             raise InputError(f"`X` is a {type(X).__name__}. Give a frame or an array, with a row per case.")
         self.size: int = self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)

@@ -1,40 +1,54 @@
-"""What a terminal shows while a run takes its time."""
+"""What a run shows while it takes its time: a bar on a terminal, and a line in the log if it compiles."""
 
+import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from numba.core import event
+
 PATIENCE = 1.0
 """Seconds before the bar appears."""
-COMPILING = "Compiling for this machine"
+COMPILING = (
+    "Compiling for this machine, which later runs skip. If they do not, set NUMBA_CACHE_DIR to a folder that "
+    "you can write to."
+)
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """numba tells of each loop that it compiles, and of none that it finds in its cache."""
+
+    first = threading.Lock()
+
+    def on_start(self, _: object) -> None:
+        if self.first.acquire(blocking=False):
+            logging.getLogger("bedside").info(COMPILING)
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 @contextmanager
 def progress(doing: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to be told of each finished share of the work."""
-    if not (sys.stderr and sys.stderr.isatty()):
-        yield lambda share: None
-        return
-    from numba.core import event
+    with event.install_listener("numba:compile", _Compiling()):
+        if sys.stderr and sys.stderr.isatty():
+            yield from _bar(doing)
+        else:
+            yield lambda share: None
+
+
+def _bar(doing: str) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True)
     task = bar.add_task(doing, total=1)
-
-    class Compiling(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            bar.update(task, description=COMPILING)
-
-        def on_end(self, _: object) -> None:
-            pass
-
     timer = threading.Timer(PATIENCE, bar.start)
     timer.start()
     try:
-        with event.install_listener("numba:compile", Compiling()):
-            yield lambda share: bar.update(task, advance=share, description=doing)
+        yield lambda share: bar.advance(task, share)
     finally:
         timer.cancel()
         timer.join()

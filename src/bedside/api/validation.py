@@ -1,5 +1,6 @@
 """Validating models from Python."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -35,12 +36,12 @@ def validate(data: object = None, **keys: Any) -> Result:
 
     >>> patients = {"cancer": [1, 1, 0, 0, 0], "psa": [0.9, 0.2, 0.2, 0.1, 0.1]}
     >>> result = validate(patients, outcome="cancer", risk="psa", thresholds=0.2, bootstrap=0)
-    >>> result.estimates.query("measure == 'net_benefit' and model == 'psa'").estimate.item()
+    >>> result.get("net_benefit", model="psa").estimate
     0.35
     """
     study, frame = study_and_data(Study, data, keys)
-    folder = study.data.expanduser() if frame is None and study.data else None
-    if folder.is_dir() if folder else is_lazy(frame):
+    folder = study.data if frame is None else None
+    if os.path.isdir(folder) if folder else is_lazy(frame):  # noqa: PTH112 (pathlib raises at a locked folder)
         from bedside.analysis.tallied import analyse_tallies
 
         with progress("Tallying and validating") as done:

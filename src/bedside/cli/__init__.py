@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -32,12 +33,20 @@ app.command(monitor.monitor)
 app.command(samplesize.samplesize)
 
 
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"bedside: {record.getMessage()}", file=sys.stderr)  # A progress bar stands in for that stream.
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if arguments is None:
         # A short run would spend a fifth of its time searching the libraries' own objects for garbage.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        log = logging.getLogger("bedside")
+        log.setLevel(logging.INFO)
+        log.addHandler(_Notices())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a label that the terminal cannot spell is no failure
     try:

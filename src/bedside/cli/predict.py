@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from bedside.study.files import user_path
+
 
 def predict(
     equation: Path,
@@ -39,7 +41,7 @@ def predict(
     model = Equation.load(equation)
     table = read_table(data, model.columns, sheet, whole=True)
     risks, name = model.from_table(table, horizon), column or model.name
-    write_with_risks(table, name, risks, out.expanduser())
+    write_with_risks(table, name, risks, user_path(out))
 
     gaps = np.isnan(risks)
     by = f" by {horizon or model.times[0]:g} {model.time_unit or ''}".rstrip() if model.times else ""

@@ -1,5 +1,6 @@
 """`bedside validate`, `bedside report` and `bedside demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ def demo(name: str = "support", /, *, out: Path = RESULTS, **keys: Any) -> int:
     examples = bedside.examples
     finish(examples.run(name, **keys), out)
     study, command = examples.copy(name, out), examples.DEMOS[name].command
-    print(f"Edit and run it again: bedside {command} {study}" + (f" --out {out}" if out != RESULTS else ""))
+    again = ["bedside", command, study.as_posix(), *(["--out", out.as_posix()] if out != RESULTS else [])]
+    print(f"Edit and run it again: {shlex.join(again)}")
     return 0
 
 

@@ -32,7 +32,7 @@ def labelled(column: Column, codes: Ints, cells: list[Any]) -> Labels:
     texts = [spelling(column.value_labels.get(cell, cell)) for cell in cells]
     # What a file has labelled is no gap, even as "N/A".
     keys = [
-        None if text.casefold() in GAPS and not (text and cell in column.value_labels) else text.casefold()
+        None if text.casefold() in GAPS and not (text and cell in column.value_labels) else folded(text)
         for cell, text in zip(cells, texts, strict=True)
     ]
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)

@@ -21,6 +21,9 @@ GAPS = frozenset(
     + [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_TYPESET = str.maketrans(
+    "\u2018’“”–—−", "''\"\"---"
+)  # As an editor's autocorrection leaves quotes and dashes.
 _WHOLE = re.compile(r"(-?\d+)[.,](?!000$)0+")  # "1,000" may be a thousand.
 _ROWS_SHOWN = 5
 _TALLIED_RANGE = 1 << 16
@@ -40,7 +43,7 @@ def spelling(cell: object) -> str:
 
 def folded(cell: object) -> str:
     """What names and labels are compared by."""
-    return spelling(cell).casefold()
+    return spelling(cell).casefold().translate(_TYPESET)
 
 
 class Origin(NamedTuple):
@@ -133,7 +136,7 @@ class Column:
 
     def _encoded(self) -> tuple[Ints, Any]:
         encoded = self.values.dictionary_encode(null_encoding="encode").combine_chunks()
-        return encoded.indices.to_numpy().astype(np.intp), encoded.dictionary
+        return encoded.indices.to_numpy(), encoded.dictionary
 
     def _distinct_objects(self) -> tuple[Ints, list[Any]]:
         cells = self.values.tolist()

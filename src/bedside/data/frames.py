@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -104,6 +105,20 @@ def same_length(columns: Sequence[Column]) -> None:
             raise InputError(
                 f"{columns[0].name!r} has {len(columns[0]):,} values and {column.name!r} has "
                 f"{len(column):,}. Give each the same length, with one value per patient."
+            )
+
+
+def same_order(data: object) -> None:
+    """pandas would match a dict's series by their index, and bedside matches rows by their position."""
+    items = data.items() if isinstance(data, Mapping) else ()
+    series = [
+        (name, cells) for name, cells in items if _library(cells) == "pandas" and hasattr(cells, "iloc")
+    ]
+    for (name, one), (other_name, other) in combinations(series, 2):
+        if len(one) == len(other) and not one.index.equals(other.index) and one.index.isin(other.index).all():
+            raise InputError(
+                f"The series {name!r} and {other_name!r} have one index in two orders. To match rows by the "
+                "index, give `pandas.DataFrame(data)`; by position, give each series' `.to_numpy()`."
             )
 
 

@@ -11,7 +11,7 @@ from bedside.data import numerals
 from bedside.data.categories import labelled, occurring
 from bedside.data.column import Column, folded, spelling
 from bedside.data.patients import Floats, Ints, Labels
-from bedside.data.quantities import numbers
+from bedside.data.quantities import numbers, unsigned
 from bedside.data.timing import Dates, periods
 from bedside.errors import InputError, listed, suggestion
 
@@ -141,7 +141,8 @@ def _cut(column: Column, edges: Sequence[float]) -> Labels:
         raise InputError(
             f"`cuts` of {column.name!r} gives more than the limit of {MAX_LEVELS:,} groups. Give fewer edges."
         )
-    values = numbers(column)
+    mend = 'Write its `cuts` with the sign too, as "40%", or write the column without it.'
+    values = unsigned(column, mend) if max(edges) > 1 else numbers(column)
     texts = [spelling(edge) for edge in edges]
     between = (f"{low} to under {high}" for low, high in pairwise(texts))
     codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))

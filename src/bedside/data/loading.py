@@ -17,25 +17,17 @@ from bedside.data.selection import check_horizon, gaps_in, per_patient, step, ta
 from bedside.data.table import Table, read_table
 from bedside.data.timing import dates
 from bedside.errors import InputError, suggestion
+from bedside.study.validation import COLUMN_KEYS, Study
 
 if TYPE_CHECKING:
     from bedside.data.equation import Equation
-    from bedside.study import Study
-
-_COLUMN_KEYS = (
-    *("outcome", "risk", "test", "marker", "time", "count", "weight", "patient"),
-    *("cohort", "site", "date", "by", "cuts", "describe"),
-)
 
 
-def load(study: "Study", data: object | None = None) -> Patients:
+def load(study: Study, data: object | None = None) -> Patients:
     """Read and check a study's patients: from a frame or a dict of columns, or else from `study.data`."""
-    source = study.data if data is None else data
-    if source is None:
-        raise InputError("The study has no data. Give the file of patients as `data`.")
     scales = risk_scales(study)
     equations = equations_of(study)
-    table = read_table(source, column_names(study, equations), study.sheet)
+    table = read_table(study.data if data is None else data, column_names(study, equations), study.sheet)
     patients = converted(study, table, models_of(study, table, scales, equations))
     flow = [step("read", "", patients)]
 
@@ -47,7 +39,7 @@ def load(study: "Study", data: object | None = None) -> Patients:
     return replace(with_flow(study, patients, flow), digest=table.digest)
 
 
-def with_flow(study: "Study", patients: Patients, flow: list[Step]) -> Patients:
+def with_flow(study: Study, patients: Patients, flow: list[Step]) -> Patients:
     """The patients who are left, once their follow-up is known to reach the horizons."""
     if study.time and study.horizon:
         for horizon in study.horizon.values() if isinstance(study.horizon, dict) else [study.horizon]:
@@ -56,7 +48,7 @@ def with_flow(study: "Study", patients: Patients, flow: list[Step]) -> Patients:
     return replace(patients, flow=(*flow, analysed))
 
 
-def equations_of(study: "Study") -> dict[str, "Equation"]:
+def equations_of(study: Study) -> dict[str, "Equation"]:
     if not study.equation:
         return {}
     from bedside.data.equation import Equation
@@ -72,7 +64,7 @@ def equations_of(study: "Study") -> dict[str, "Equation"]:
     return equations
 
 
-def _horizon(study: "Study", model: str) -> float | None:
+def _horizon(study: Study, model: str) -> float | None:
     given: float | Mapping[str, float] | None = study.horizon
     if not isinstance(given, Mapping):
         return given
@@ -82,11 +74,11 @@ def _horizon(study: "Study", model: str) -> float | None:
     raise InputError(f"`horizon` has no entry for the equation {model!r}. Add it.")
 
 
-def column_names(study: "Study", equations: dict[str, "Equation"]) -> list[str]:
+def column_names(study: Study, equations: dict[str, "Equation"]) -> list[str]:
     """The columns that the keys name."""
     uses = [
         (key, name)
-        for key in _COLUMN_KEYS
+        for key in COLUMN_KEYS
         for value in [getattr(study, key) or ()]
         for name in ([value] if isinstance(value, str) else value)
     ]
@@ -94,6 +86,8 @@ def column_names(study: "Study", equations: dict[str, "Equation"]) -> list[str]:
     for key, name in uses:
         if key in ("risk", "test", "marker") and folded(name) == folded(study.outcome):
             raise InputError(f"{name!r} is both the `outcome` and a model. Name the column of predictions.")
+        if key in ("time", "count", "weight") and folded(name) == folded(study.outcome):
+            raise InputError(f"{name!r} is both the `outcome` and the `{key}`. Give each its own column.")
         if key != "patient" and study.patient and folded(name) == folded(study.patient):
             raise InputError(
                 f"`{key}` names {name!r}, the `patient` column. Results never show patients' identifiers: "
@@ -102,7 +96,7 @@ def column_names(study: "Study", equations: dict[str, "Equation"]) -> list[str]:
     return [name for _, name in uses]
 
 
-def risk_scales(study: "Study") -> dict[str, str]:
+def risk_scales(study: Study) -> dict[str, str]:
     given: str | Mapping[str, str] = study.risk_scale
     if isinstance(given, str):
         return dict.fromkeys(study.risk, given)
@@ -117,7 +111,7 @@ def risk_scales(study: "Study") -> dict[str, str]:
 
 
 def models_of(
-    study: "Study", table: Table, scales: dict[str, str], equations: dict[str, "Equation"]
+    study: Study, table: Table, scales: dict[str, str], equations: dict[str, "Equation"]
 ) -> dict[str, Prediction]:
     return {
         **{name: Prediction("risk", risks(table[name], scale)) for name, scale in scales.items()},
@@ -130,7 +124,7 @@ def models_of(
     }
 
 
-def converted(study: "Study", table: Table, models: dict[str, Prediction]) -> Patients:
+def converted(study: Study, table: Table, models: dict[str, Prediction]) -> Patients:
     """Every row, gaps included."""
     count = counts(table[study.count]) if study.count else None
     patient = identifiers(table[study.patient]) if study.patient else None
@@ -151,7 +145,7 @@ def converted(study: "Study", table: Table, models: dict[str, Prediction]) -> Pa
 
 
 def _gaps(
-    study: "Study", table: Table, patients: Patients, equations: dict[str, "Equation"]
+    study: Study, table: Table, patients: Patients, equations: dict[str, "Equation"]
 ) -> dict[str, Mask]:
     """By column, the rows that lack something without which they cannot be analysed."""
     dated = study.split_date or study.per_patient in ("first", "last")
@@ -178,7 +172,7 @@ def _gaps(
 
 
 def complete(
-    study: "Study", origin: Origin, patients: Patients, gaps: dict[str, Mask]
+    study: Study, origin: Origin, patients: Patients, gaps: dict[str, Mask]
 ) -> tuple[Patients, list[Step]]:
     """The rows that can be analysed, and the flow's lines for the others, each under its first reason."""
     kept = np.ones(len(patients.status), bool) if patients.count is None else patients.count != 0

@@ -61,17 +61,17 @@ def parse(text: str, mark: str | None = None) -> float | None:
     return float(f"{digits}e{int(exponent or 0) - 2 * text.endswith('%')}")
 
 
-def cast(text: Any) -> Floats | None:
-    """Arrow text that is all plain numbers or null, or else None. A large file's chunks go side by side."""
+def cast(text: Any, kind: str = "float64") -> NDArray[Any] | None:
+    """Arrow text that is all null or plainly of this NumPy type, or else None. Chunks go side by side."""
     from concurrent.futures import ThreadPoolExecutor
 
     import pyarrow as pa
 
-    values = np.empty(len(text))
+    values = np.empty(len(text), kind)
     parts = np.split(values, np.cumsum([len(chunk) for chunk in text.chunks])[:-1])
 
-    def fill(chunk: Any, part: Floats) -> None:
-        part[:] = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    def fill(chunk: Any, part: NDArray[Any]) -> None:
+        part[:] = chunk.cast(pa.from_numpy_dtype(values.dtype)).to_numpy(zero_copy_only=False)
 
     try:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:

@@ -11,6 +11,7 @@ from bedside.errors import InputError
 
 MAX_PATIENTS = 10**15
 """Below 2**53, where sums of counts stop being exact."""
+_FORGOTTEN = "a number without the per cent sign that the others have"
 
 # As bits, floats from 0 up keep their order, and negative numbers and NaN come after them all.
 _ONE, _LARGEST = np.array([1.0, np.finfo(np.float64).max]).view(np.uint64).tolist()
@@ -102,11 +103,26 @@ def _refuse_infinite(column: Column, values: Floats) -> None:
         raise column.refusal(infinite, "an infinite value", "Correct it, or leave the cell empty.")
 
 
-def numbers(column: Column) -> Floats:
-    """Finite numbers."""
-    values, _ = _floats(column)
+def _finite(column: Column) -> tuple[Floats, Mask | None]:
+    values, signed = _floats(column)
     if column.kind not in "biu":
         _refuse_infinite(column, values)
+    return values, signed
+
+
+def numbers(column: Column) -> Floats:
+    """Finite numbers."""
+    values, signed = _finite(column)
+    if signed is not None and signed.any() and (bare := ~signed & (np.abs(values) > 1)).any():
+        raise column.refusal(bare, _FORGOTTEN, "Write all of them with the sign, or none.")
+    return values
+
+
+def unsigned(column: Column, mend: str) -> Floats:
+    """Finite numbers, for a use in which an ejection fraction of "45%" must not become 0.45."""
+    values, signed = _finite(column)
+    if signed is not None and (signed := signed & ~np.isnan(values)).any():
+        raise column.refusal(signed, "a per cent sign", mend)
     return values
 
 
@@ -181,7 +197,7 @@ def _refuse_forgotten_signs(column: Column, values: Floats, signed: Mask) -> Non
     if 0 < 3 * np.count_nonzero(bare) < np.count_nonzero(signed):
         raise column.refusal(
             bare,
-            "a number without the per cent sign that the others have",
+            _FORGOTTEN,
             'Add the sign or, if all are percentages, set `risk_scale = "percent"`.',
         )
 

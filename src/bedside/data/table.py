@@ -14,6 +14,7 @@ from bedside.data.column import Column, Origin
 from bedside.data.frames import read_frame
 from bedside.data.header import locate
 from bedside.errors import InputError
+from bedside.study.files import user_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,9 +80,9 @@ def _read_file(path: Path, names: Sequence[str], whole: bool, sheet: str | None)
     ending = path.suffix.lower()
     if ending in _NOT_READ:
         raise InputError(f"Cannot read {path}: {ending} is not a supported format. Save the table as CSV.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, which only `validate` takes. Give one file of patients.")
     try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, which only `validate` takes. Give one file of patients.")
         path.open("rb").close()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -113,7 +114,7 @@ def read_table(
 ) -> Table:
     """Read the named columns of a file, a frame or a dict; with `whole`, all the others as well."""
     names = list(dict.fromkeys(columns))
-    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    path = user_path(source) if isinstance(source, str | os.PathLike) else None
     where = str(path or "the data")
     if sheet is not None and not (path and path.suffix.lower() in _WORKBOOKS):
         raise InputError(f"`sheet` is given, but {where} is not a workbook. Leave it out.")

@@ -3,18 +3,19 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bedside.data import numerals
 from bedside.data.column import GAPS, Column, spelling
 from bedside.data.patients import Ints, Labels
 from bedside.errors import InputError
 
 Dates = NDArray[np.datetime64]
 
+_DAY = 86_400_000_000  # microseconds
 _MONTHS = "january february march april may june july august september october november december"
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:[T\s:,]+(?P<clock>\d{1,2}:\d\d.*))?$"
 _CLOCK = re.compile(
@@ -119,12 +120,12 @@ def dates(column: Column, date_format: str | None = None) -> Dates:
     """Dates to the microsecond, by the clock as written: a time zone is not applied."""
     if column.kind == "M":
         return np.asarray(column.values, "datetime64[us]")
-    import pyarrow as pa
     import pyarrow.compute as pc
 
     if column.kind == "T" and not date_format:
-        with suppress(pa.ArrowInvalid):  # Plain ISO dates need only one call.
-            return np.asarray(column.values.cast(pa.timestamp("us")).to_numpy())
+        iso = numerals.cast(column.values, "datetime64[us]")
+        if iso is not None:
+            return iso
     rows, text = column.distinct_text()
     # Split off the clock, so that millions of moments are read as a few thousand days and times.
     halves = pc.extract_regex(text, "(?s)" + _DAY_AND_CLOCK)
@@ -165,20 +166,22 @@ _PERIOD_NAMES: dict[str, Callable[[dt.date], str]] = {
 
 def periods(moments: Dates, period: str) -> Labels:
     """ISO weeks, months, quarters or years, in their order. A gap is the code -1."""
-    known = ~np.isnat(moments)
-    codes = np.full(len(moments), -1, np.intp)
-    if not known.any():
-        return Labels(codes, ())
-    days = moments[known].astype("datetime64[D]")
-    first = days.min()
-    if first < np.datetime64("0001-01-01") or days.max() > np.datetime64("9999-12-31"):
+    gaps = np.isnat(moments)
+    if gaps.all():
+        return Labels(np.full(len(moments), -1, np.intp), ())
+    # Whole numbers divide several times faster than NumPy converts its dates.
+    days = moments.astype("datetime64[us]", copy=False).view(np.int64) // _DAY
+    days[gaps] = days[gaps.argmin()]
+    first, last = np.array([days.min(), days.max()]).view("datetime64[D]")
+    if first < np.datetime64("0001-01-01") or last > np.datetime64("9999-12-31"):
         raise InputError("`date` has years outside 1 to 9999. Check the unit that its dates are stored in.")
-    offsets = (days - first).astype(np.intp)
-    seen = np.flatnonzero(np.bincount(offsets))
+    days -= first.astype(np.int64)
+    seen = np.flatnonzero(np.bincount(days))
     levels, inverse = np.unique(
         list(map(_PERIOD_NAMES[period], (first + seen).tolist())), return_inverse=True
     )
     lookup = np.zeros(seen[-1] + 1, np.intp)
     lookup[seen] = inverse
-    codes[known] = lookup[offsets]
+    codes = lookup.take(days, out=days, mode="clip")  # In place: fresh memory costs more than the look-up.
+    codes[gaps] = -1
     return Labels(codes, tuple(levels.tolist()))

@@ -15,7 +15,7 @@ import pandas as pd
 import bedside
 from bedside.errors import InputError
 from bedside.examples import simulated
-from bedside.study.keys import read_toml
+from bedside.study.files import read_toml, user_path
 
 _FILES = Path(__file__).parent / "files"
 
@@ -62,7 +62,7 @@ def run(name: str = "support", **keys: Any) -> Any:
 
 def copy(name: str, folder: str | PathLike[str]) -> Path:
     """Put the study file and what it needs in a folder, and return its path. Files that are there stay."""
-    keys, folder = read_toml(study(name)), Path(folder)
+    keys, folder = read_toml(study(name)), user_path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     for file in filter(None, (study(name).name, keys["data"], keys.get("equation"))):
         if (folder / file).exists():

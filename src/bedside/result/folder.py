@@ -6,9 +6,11 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path, PurePosixPath
 
 from bedside.errors import InputError
+from bedside.study.files import user_path
 
 MANIFEST = "manifest.json"
 _EDITABLE = (".docx", ".xlsx")
@@ -18,12 +20,13 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _own_files(folder: Path) -> dict[str, str]:
-    """What earlier runs wrote here, with its hash. A document that has been edited is its editor's."""
+def _earlier(folder: Path) -> tuple[dict[str, str], str]:
+    """Earlier runs' files, with their hashes, and their result. An edited document is its editor's."""
     try:
-        listed: dict[str, str] = json.loads((folder / MANIFEST).read_bytes())["bedside_files"]
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        listed: dict[str, str] = dict(manifest["bedside_files"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return {}
+        return {}, ""
     own = {MANIFEST: ""}
     for name, digest in listed.items():
         path = folder / name
@@ -31,14 +34,20 @@ def _own_files(folder: Path) -> dict[str, str]:
             continue
         if path.suffix not in _EDITABLE or _digest(path.read_bytes()) == digest:
             own[name] = digest
-    return own
+    return own, manifest.get("result", "")
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], *, keep_earlier: bool = False) -> list[Path]:
-    """Put `files`, by relative name, in place of those that bedside wrote there before, or beside them."""
-    created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
+def write_folder(
+    out: str | PathLike[str], files: Mapping[str, bytes], *, result: str = "", keep_earlier: bool = False
+) -> list[Path]:
+    """Put `files`, by relative name, in place of those that bedside wrote there before, or beside them.
+
+    Earlier files also stay if they are all of the same `result`, a fingerprint.
+    """
+    folder, created = user_path(out), []
     try:
-        own = _own_files(folder)
+        created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
+        own, earlier = _earlier(folder)
         for name in (*files, MANIFEST):
             if name not in own and (folder / name).exists():
                 raise InputError(
@@ -46,8 +55,11 @@ def write_folder(folder: Path, files: Mapping[str, bytes], *, keep_earlier: bool
                     "edited since. Move it, or choose another folder with `--out`."
                 )
         own.pop(MANIFEST, None)
-        listed = (own if keep_earlier else {}) | {name: _digest(content) for name, content in files.items()}
-        manifest = json.dumps({"bedside_files": listed}, indent=2).encode() + b"\n"
+        same = bool(result) and result == earlier
+        kept = own if keep_earlier or same else {}
+        listed = kept | {name: _digest(content) for name, content in files.items()}
+        about = {"bedside_files": listed, "result": result if same or not kept else ""}
+        manifest = json.dumps(about, indent=2).encode() + b"\n"
         folder.mkdir(parents=True, exist_ok=True)
         _swap(folder, {MANIFEST: manifest, **files}, [name for name in own if name not in listed])
     except OSError as error:

@@ -1,7 +1,9 @@
 """The saved form of a result: a CSV file for each table, and `result.json`."""
 
+import hashlib
 import io
 import json
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,9 +44,14 @@ def files_of(result: Tables) -> dict[str, bytes]:
     return files | {"result.json": description(result.study, result.version, result.data_sha256)}
 
 
+def fingerprint(files: dict[str, bytes]) -> str:
+    """The same for two results only if their saved files are."""
+    return hashlib.sha256(b"".join(files.values())).hexdigest()
+
+
 def holds_another(folder: Path, result: Tables) -> bool:
     """Is a result with other estimates saved there?"""
-    if not (folder / "result.json").exists():
+    if not os.path.exists(folder / "result.json"):  # noqa: PTH110 (pathlib raises at a locked folder)
         return False
     return not read(folder, Tables).estimates.equals(result.estimates)
 

@@ -1,7 +1,6 @@
 """What every set of keys shares: reading a study file, and plain messages for what is wrong."""
 
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -9,23 +8,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from bedside.errors import InputError, listed, suggestion
-from bedside.text import as_utf8
+from bedside.study.files import read_toml, user_path
 
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """The keys of a study or equation file."""
-    try:
-        text = as_utf8(path.read_bytes())
-        if text is None:
-            raise InputError(f"{path} is not text. Save it as plain text in UTF-8.")
-        return tomllib.loads(text.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path} is not valid TOML: {error}. Write each key once, as key = "text" in straight quotes '
-            "or key = 0.1, and a Windows path with / or in single quotes."
-        ) from None
+_MOST_SHOWN = 5
+_WORDS = ("about", "labels")
 
 
 class Keys(BaseModel):
@@ -45,6 +31,10 @@ class Keys(BaseModel):
     @classmethod
     def of(cls, keys: Mapping[str, Any]) -> Self:
         """Check the keys, and raise the first fault as an `InputError`. `None` means not given."""
+        for key, value in keys.items():
+            # As from a script's unset variable. Taken as not given, it would drop the weights unseen.
+            if isinstance(value, str) and not value.strip():
+                raise InputError(f"`{key}` is empty. Give it a value, or leave it out.")
         try:
             return cls.model_validate({key: value for key, value in keys.items() if value is not None})
         except ValidationError as error:
@@ -56,16 +46,33 @@ class Keys(BaseModel):
     def from_file(cls, path: Path, overrides: Mapping[str, Any]) -> Self:
         """The keys of a file under `overrides`, whose tables replace single entries of the file's."""
         keys = read_toml(path)
+        cls._refuse_sunken(keys, overrides, path)
         for key in keys.keys() & cls.PATHS:
             value = keys[key]
-            many = isinstance(value, list)
-            keys[key] = [path.parent / str(item) for item in value] if many else path.parent / str(value)
+            paths = [_beside(path, key, item) for item in (value if isinstance(value, list) else [value])]
+            keys[key] = paths if isinstance(value, list) else paths[0]
         for key, value in overrides.items():
             if isinstance(value, Mapping) and isinstance(keys.get(key), Mapping):
                 keys[key] = {**keys[key], **value}
             elif value is not None:
                 keys[key] = value
         return cls.of(keys)
+
+    @classmethod
+    def _refuse_sunken(cls, keys: Mapping[str, Any], overrides: Mapping[str, Any], path: Path) -> None:
+        """In TOML, a key that is added at the end of a file belongs to the last [table], and does nothing."""
+        values = (value for key, value in (*keys.items(), *overrides.items()) if key not in _WORDS)
+        lists = (value if isinstance(value, list | tuple | Mapping) else [value] for value in values)
+        named = {str(name).strip().casefold() for some in lists for name in some}
+        for table in _WORDS:  # The other tables' entries must name a model or a column.
+            entries = keys[table] if isinstance(keys.get(table), Mapping) else {}
+            for key in sorted(entries.keys() & cls.model_fields.keys()):
+                words = key in ("event", "data") and isinstance(entries[key], str)
+                if not (words if table == "about" else key in named):
+                    raise InputError(
+                        f"In {path}, `{key}` stands below [{table}], where it does not count as that key. "
+                        "Move it above the first [heading], or else rename or remove it."
+                    )
 
     @classmethod
     def _reworded(cls, fault: ErrorDetails) -> str:
@@ -83,7 +90,21 @@ class Keys(BaseModel):
         if fault["type"] == "dict_type":
             flag = key.replace("_", "-")
             return f"`{key}` is a table by name. Write `{key} = {{NAME = ...}}`, or `--{flag}.NAME ...`."
-        if isinstance(fault["input"], list | tuple):
-            return f"`{key}` takes one value, but has {listed(fault['input'])}. Give it once."
+        if fault["type"].startswith("date_"):
+            return f"`{key}` is {fault['input']!r}, but must be a day, written like 2025-03-31."
+        if fault["type"] == "path_type" and not isinstance(fault["input"], list):
+            return f"`{key}` is {fault['input']!r}, but must be the path of a file."
+        if isinstance(given := fault["input"], Sized) and not isinstance(given, str | Mapping):
+            # Many values are more likely a column of patients, which a message must not list.
+            few = isinstance(given, list | tuple) and len(given) <= _MOST_SHOWN
+            shown = listed(map(str, fault["input"])) if few else "many"
+            return f"`{key}` takes one value, but has {shown}. Give it once."
         rule = fault["msg"].removeprefix("Input ").split(", unable to")[0]
         return f"`{key}` is {fault['input']!r}, but {rule[0].lower()}{rule[1:]}."
+
+
+def _beside(file: Path, key: str, value: object) -> Path:
+    """A path in a file, which is relative to that file."""
+    if any(character < " " for character in str(value)):  # In "data\new.csv", TOML reads \n as a new line.
+        raise InputError(f"In {file}, `{key}` has a \\ between double quotes. Write the path with / instead.")
+    return file.parent / user_path(str(value))

@@ -2,8 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +12,9 @@ from bedside.study.values import (
     Bands,
     Claim,
     Code,
+    DateFormat,
     Edges,
+    File,
     Fraction,
     NotNegative,
     OneOrTable,
@@ -31,6 +32,10 @@ MAX_THRESHOLDS_BY_RESAMPLES = 20_000_000
 STRATEGIES = ("treat_all", "treat_none")
 EVERY_PER_CENT = tuple(step / 100 for step in range(1, 100))
 CONSTRAINTS = ("min_sensitivity", "min_specificity", "min_ppv", "max_flagged", "max_false_alarms")
+COLUMN_KEYS = (
+    *("outcome", "risk", "test", "marker", "time", "count", "weight", "patient"),
+    *("cohort", "site", "date", "by", "cuts", "describe"),
+)
 
 Audience = Literal["technical", "clinician", "administrator"]
 Format = Literal["html", "pdf", "docx", "xlsx", "csv", "svg", "png"]
@@ -72,7 +77,7 @@ class Study(Presentation, Costs):
 
     PATHS = ("data", "equation")
 
-    data: Path | None = None
+    data: File | None = None
     """The file of patients."""
     sheet: str | None = None
     """The workbook's sheet, where more than one has the columns."""
@@ -98,7 +103,7 @@ class Study(Presentation, Costs):
     """Columns of yes/no test results."""
     marker: Several[str] = ()
     """Columns of continuous scores, ranked as they are."""
-    equation: Several[Path] = ()
+    equation: Several[File] = ()
     """Equation files; each is a model under its name."""
     comparator: str | None = None
     """The model that the others are compared with: the first of risk, equation, test, marker unless given."""
@@ -158,7 +163,7 @@ class Study(Presentation, Costs):
     """Column holding the date of the prediction."""
     period: Literal["week", "month", "quarter", "year"] | None = None
     """Show trends by week, month, quarter or year."""
-    date_format: str | None = None
+    date_format: DateFormat | None = None
     """How dates are written, such as %d/%m/%Y. Needed only where day and month could be either."""
     split_date: dt.date | None = None
     """The first day of the cohort `later`; patients before it are the cohort `earlier`."""
@@ -190,6 +195,15 @@ class Study(Presentation, Costs):
     @property
     def requirements(self) -> list[Requirement]:
         return [Requirement.parse(text) for text in dict.fromkeys(self.require)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _columns_are_named(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        for key in COLUMN_KEYS:
+            numbers = getattr(getattr(keys.get(key), "dtype", None), "kind", "") == "f"
+            if numbers or type(keys.get(key)).__name__ == "Series":
+                raise ValueError(f"`{key}` holds a column's values. Give its name in the data instead.")
+        return keys
 
     @model_validator(mode="after")
     def _models_are_named_once(self) -> Self:

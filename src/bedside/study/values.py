@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from bedside.errors import suggestion
+from bedside.study.files import user_path
 
 MAX_THRESHOLDS = 2_001
 MAX_BANDS = 100
@@ -49,7 +51,8 @@ def _fraction(value: Any) -> float:
 
 def _range(text: str) -> list[Decimal]:
     parts = [_decimal(part) for part in text.split(":")]
-    if len(parts) != 3 or parts[0] > parts[1] or parts[2] <= 0:
+    # A step above the highest value comes of the order low:step:high.
+    if len(parts) != 3 or parts[0] > parts[1] or not 0 < parts[2] <= parts[1]:
         raise ValueError(f'has {text!r}. Write a range as "low:high:step", such as "0.05:0.30:0.01".')
     low, high, step = parts
     _fraction(low), _fraction(high)
@@ -61,11 +64,13 @@ def _range(text: str) -> list[Decimal]:
 def _numbers(value: Any) -> list[Any]:
     """Items of a list, of which each may be a range or, as typed after a flag, `0.1,0.2`."""
     # A 32-bit float's own text is the decimal that its user typed.
-    items = [str(item) for item in value] if getattr(value, "itemsize", 0) == 4 and value.ndim else value
+    if str(getattr(value, "dtype", "")).lower() == "float32":
+        value = [str(item) for item in value.__array__().reshape(-1)]
     numbers: list[Any] = []
-    for item in _several(items):
-        if isinstance(item, str) and re.fullmatch(r"0,\d+", item.strip()):
-            raise ValueError(f"has {item!r}. Write decimals with a point: {item.replace(',', '.')}.")
+    for item in _several(value):
+        # No list has these: 0,1 and 1,5% have a decimal comma, and 1,000 either that or a mark for thousands.
+        if isinstance(item, str) and re.fullmatch(r"0,\d+|\d+,\d+ ?%|\d+,0\d+", item.strip()):
+            raise ValueError(f"has {item!r}. Write decimals with a point, and no mark between thousands.")
         for part in item.strip("[] ").split(",") if isinstance(item, str) else [item]:
             numbers += _range(part) if isinstance(part, str) and ":" in part else [part]
     return numbers
@@ -103,6 +108,15 @@ def _point(value: Any) -> float | str:
     return rule
 
 
+def _date_format(text: str) -> str:
+    """`strptime` fills in what a format lacks: with %M, the minutes, every date would be in January."""
+    if not re.search("%[YyG]", text) or ("%M" in text and not re.search("%[HI]", text)):
+        raise ValueError(
+            f"is {text!r}. Write %d for the day, %m for the month and %Y for the year, as in %d/%m/%Y."
+        )
+    return text
+
+
 class Requirement(NamedTuple):
     """A claim such as `sensitivity >= 0.95`."""
 
@@ -133,6 +147,8 @@ else:
         Annotated[T, Tag("<one>")] | Annotated[dict[str, T], Tag("<table>")], Discriminator(_shape)
     ]
 
+File = Annotated[Path, AfterValidator(user_path)]
+DateFormat = Annotated[str, AfterValidator(_date_format)]
 Code = Annotated[bool | int | float | str, BeforeValidator(_plain)]
 """A value of the outcome column."""
 Fraction = Annotated[float, BeforeValidator(_fraction)]

@@ -1,6 +1,7 @@
 """Equation files, against risks worked by hand."""
 
 import math
+import pickle
 import tomllib
 
 import numpy as np
@@ -272,3 +273,16 @@ def test_an_equation_that_states_no_time_is_taken_at_the_studys_horizon(tmp_path
 def test_a_study_of_another_time_is_refused(tmp_path, text, keys, message):
     with pytest.raises(InputError, match=message):
         in_a_study(tmp_path, text, **keys)
+
+
+def test_an_equation_can_go_to_another_process():
+    sent = pickle.loads(pickle.dumps(Equation(tomllib.loads(LOGISTIC))))
+
+    risks = sent.predict({"age": [70], "PSA (ng/ml)": [8], "dre": ["abnormal"]})
+
+    assert risks == pytest.approx([0.4904], abs=1e-4)
+
+
+def test_a_path_in_place_of_the_keys_is_refused_with_the_mend():
+    with pytest.raises(InputError, match=r"Equation\.load"):
+        Equation("biopsy.toml")

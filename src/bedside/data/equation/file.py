@@ -2,19 +2,17 @@
 
 import keyword
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bedside.data.column import folded
 from bedside.errors import InputError, listed
-from bedside.study.keys import Keys, read_toml
+from bedside.study.keys import Keys
 from bedside.study.validation import STRATEGIES, RiskScale
 from bedside.study.values import Code, Fraction, Positive, Several, Share
 
 FORMAT = 1
-MAX_BYTES = 200_000
 MAX_INPUTS = 500
 MAX_LEVELS = 500
 MAX_CHECKS = 100
@@ -245,15 +243,3 @@ class EquationFile(Part, Heading):
                 f"{listed(by.levels)}. Give one [strata.LEVEL] for each."
             )
         return self
-
-
-def read_keys(path: Path) -> dict[str, Any]:
-    """A file's keys, unchecked."""
-    if path.exists() and not (path.is_file() and path.stat().st_size <= MAX_BYTES):
-        raise InputError(f"{path} is not an equation, which is a TOML file of at most {MAX_BYTES:,} bytes.")
-    try:
-        return read_toml(path)
-    except InputError:
-        raise
-    except (RecursionError, ValueError):
-        raise InputError(f"{path} has a value too long or too deeply nested to be an equation's.") from None

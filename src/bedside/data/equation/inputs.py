@@ -6,7 +6,7 @@ from bedside.data.column import GAPS, Column, Mask, folded
 from bedside.data.equation.file import Input, label
 from bedside.data.outcomes import yes_no
 from bedside.data.patients import Floats
-from bedside.data.quantities import numbers, risks
+from bedside.data.quantities import risks, unsigned
 from bedside.errors import InputError, listed
 
 
@@ -17,8 +17,9 @@ def converted(column: Column, spec: Input) -> Floats:
         return _positions(column, spec)
     if set(spec.levels) == {0, 1}:
         return _flags(column, spec)
-    _refuse_per_cent_signs(column)
-    values = numbers(column)
+    values = unsigned(
+        column, "An equation may mean 45 or 0.45 by 45%. Write the plain number that it expects."
+    )
     if spec.levels:
         _refuse_unknown(column, spec, ~np.isin(values, spec.levels) & ~np.isnan(values))
     return values
@@ -53,16 +54,3 @@ def _refuse_unknown(column: Column, spec: Input, unknown: Mask) -> None:
     if unknown.any():
         mend = f"Its levels are {listed(spec.levels)}. Recode it, or leave the cell empty if it is unknown."
         raise column.refusal(unknown, "a level that the equation does not know", mend)
-
-
-def _refuse_per_cent_signs(column: Column) -> None:
-    """An ejection fraction of "45%" would be read as 0.45."""
-    if column.kind == "T":
-        import pyarrow.compute as pc
-
-        signed = pc.fill_null(pc.match_substring(column.values, "%"), False).to_numpy()
-    else:
-        signed = np.array(["%" in str(cell) for cell in column.values] if column.kind == "O" else [], bool)
-    if signed.any():
-        mend = "An equation may mean 45 or 0.45 by 45%. Write the plain number that it expects."
-        raise column.refusal(signed, "a per cent sign", mend)

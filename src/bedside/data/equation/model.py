@@ -3,16 +3,16 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from bedside.data.equation.calculator import Calculator
-from bedside.data.equation.file import FORMAT, EquationFile, Input, read_keys
+from bedside.data.equation.file import FORMAT, EquationFile, Input
 from bedside.data.equation.inputs import converted
 from bedside.data.equation.stratum import NoRisk
 from bedside.data.patients import Floats
 from bedside.data.table import Table, read_table
 from bedside.errors import InputError
+from bedside.study.files import read_toml, user_path
 from bedside.study.validation import RiskScale
 
 _UNITS = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week", "d": "day", "h": "hour"}
@@ -26,12 +26,14 @@ class Equation:
     """
 
     def __init__(self, keys: Mapping[str, Any]) -> None:
+        if not isinstance(keys, Mapping):
+            raise InputError("`Equation` takes a dict of keys. For a file, use `Equation.load(path)`.")
         self._file = EquationFile.of(keys)
         self._calculator = Calculator(self._file)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        keys = read_keys(Path(path))
+        keys = read_toml(user_path(path))
         try:
             return cls(keys)
         except InputError as error:
@@ -69,6 +71,9 @@ class Equation:
     def checks(self) -> int:
         """The number of its worked examples."""
         return len(self._file.check)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.__class__, (self._keys(),)  # Its terms are closures, which cannot go to another process.
 
     def __repr__(self) -> str:
         return f"<Equation {self.name!r}: {self.type}, from {', '.join(self.columns)}>"

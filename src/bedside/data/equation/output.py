@@ -13,10 +13,10 @@ from typing import BinaryIO, TextIO
 import numpy as np
 
 from bedside.data.column import Column, folded, spelling
-from bedside.data.equation.file import MAX_BYTES
 from bedside.data.patients import Floats
 from bedside.data.table import Table
 from bedside.errors import InputError
+from bedside.study.files import MAX_BYTES
 
 _ENDINGS = (".csv", ".tsv")
 
