@@ -1,6 +1,7 @@
-"""The bytes of a text file as UTF-8."""
+"""The bytes of a text file: as UTF-8, and as Arrow reads them."""
 
 import math
+from typing import Any
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -17,3 +18,12 @@ def as_utf8(raw: bytes) -> bytes | None:
     if text is None:
         return None
     return raw if text.encoding == "utf_8" else str(text).encode()
+
+
+def arrow_file(data: bytes) -> Any:
+    """A copy that Arrow owns: one of its threads, letting go of Python's bytes as Python exits, aborts."""
+    import pyarrow as pa
+
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return pa.BufferReader(buffer)

@@ -17,4 +17,10 @@ def sample_size(**keys: Any) -> "SampleSize":
     from bedside.analysis import sample_size as analysis
     from bedside.study.planning import Plan
 
-    return analysis.sample_size(Plan.of(keys))
+    plan = Plan.of(keys)
+    if plan.censoring is None:  # The formulas compile nothing, and need not wait for numba's import.
+        return analysis.sample_size(plan)
+    from bedside.api.progress import compiling_logged
+
+    with compiling_logged():
+        return analysis.sample_size(plan)

@@ -30,9 +30,15 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 
 
 @contextmanager
+def compiling_logged() -> Iterator[None]:
+    with event.install_listener("numba:compile", _Compiling()):
+        yield
+
+
+@contextmanager
 def progress(doing: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to be told of each finished share of the work."""
-    with event.install_listener("numba:compile", _Compiling()):
+    with compiling_logged():
         if sys.stderr and sys.stderr.isatty():
             yield from _bar(doing)
         else:

@@ -46,9 +46,8 @@ def labelled(column: Column, codes: Ints, cells: list[Any]) -> Labels:
     ordered = sorted(spellings, key=lambda key: (rank.get(key, len(rank)), _natural(key)))
     place = {key: index for index, key in enumerate(ordered)}
     levels = (min(spellings[key].items(), key=lambda item: (-item[1], item[0]))[0] for key in ordered)
-    return Labels(
-        np.array([-1 if key is None else place[key] for key in keys], np.intp)[codes], tuple(levels)
-    )
+    places = np.array([-1 if key is None else place[key] for key in keys], np.intp)
+    return Labels(places[codes], tuple(levels))
 
 
 def occurring(found: Labels) -> Labels:

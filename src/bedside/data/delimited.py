@@ -21,7 +21,7 @@ from bedside.data.column import Column, Mask, Origin
 from bedside.data.header import MAX_TITLE_ROWS, holds, locate, no_header
 from bedside.data.numerals import decimal_mark
 from bedside.errors import InputError
-from bedside.text import as_utf8
+from bedside.text import arrow_file, as_utf8
 
 SEPARATORS = ",;\t| "
 MAX_ROW_BYTES = 1 << 22
@@ -131,10 +131,10 @@ class _Layout:
     def _parse(self, places: Sequence[int], judge: Callable[[Any], str] | None) -> Any:
         keys = [str(place) for place in range(len(self.header))]
         return arrow_csv.read_csv(
-            pa.BufferReader(self.data),
+            arrow_file(self.data),
             arrow_csv.ReadOptions(
                 use_threads=judge is None,
-                block_size=MAX_ROW_BYTES if judge else None,
+                block_size=MAX_ROW_BYTES,
                 skip_rows=self.header_lines,
                 column_names=keys,
             ),

@@ -14,6 +14,7 @@ from pyarrow import csv
 from bedside.errors import InputError
 from bedside.result.tables import COLUMNS, TEXT, Columns, Tables
 from bedside.study import Keys, Study
+from bedside.text import arrow_file
 
 FORMAT_VERSION = 1
 T = TypeVar("T", bound=Tables)
@@ -66,7 +67,7 @@ def read_csv(path: Path, layout: Columns) -> pd.DataFrame:
         strings_can_be_null=True,
     )
     lines = csv.ParseOptions(newlines_in_values=True)
-    table = csv.read_csv(pa.BufferReader(path.read_bytes()), parse_options=lines, convert_options=options)
+    table = csv.read_csv(arrow_file(path.read_bytes()), parse_options=lines, convert_options=options)
     return pd.DataFrame(table.to_pandas(types_mapper={pa.string(): TEXT}.get))
 
 
