@@ -8,6 +8,7 @@ from pytest import approx
 
 from bedside.measures import MEASURES
 from bedside.measures.model import Model, Question, View
+from bedside.stats.drawing import Units
 from bedside.stats.resampling import Block, Resampler
 from bedside.stats.sample import Rows, Sample
 from tests.helpers import simulate
@@ -30,7 +31,7 @@ def resampled_and_recomputed(rows, measures, competing):
     model = model_of(rows, competing)
     resampler = Resampler(model.sample, 1)
     block = Block(resampler, 0, 16)
-    view = View(model, lambda tally: tally.resampler(resampler.steps)(block))
+    view = View(model, lambda tally: tally.resampled(resampler)(block))
     again = []
     for count in block.counts.T.astype(float):
         again.append(View(model_of(replace(rows, count=count).take(np.flatnonzero(count)), competing)))
@@ -77,7 +78,7 @@ def test_each_row_is_drawn_as_often_as_a_multinomial_draw_would(count):
     size = 700  # more than one chunk of patients, with a part of one left over
     sample = Sample(Rows(np.zeros(size, np.int8), {}, count=np.full(size, float(count))))
 
-    drawn = Resampler(sample, 3).draw(0, 2000)[:, 1:].astype(float)
+    drawn = Units(sample, 3).draw(0, 2000)[:, 1:].astype(float)
 
     assert drawn.sum(axis=0) == approx(size * count, rel=1e-7)
     z = (drawn.mean(axis=1) - count) / np.sqrt(count / 1999)
@@ -91,8 +92,8 @@ def test_cases_and_controls_are_drawn_apart_but_a_subgroups_share_of_them_varies
     rows = rows_of(simulate(400, 9), "y")
     cases = float(rows.status.sum())
 
-    whole = Resampler(Sample(rows, drawn_apart=(cases, 400 - cases)), 1).draw(0, 1024)
-    half = Resampler(Sample(rows, drawn_apart=(2 * cases, 2 * (400 - cases))), 1).draw(0, 1024)
+    whole = Units(Sample(rows, drawn_apart=(cases, 400 - cases)), 1).draw(0, 1024)
+    half = Units(Sample(rows, drawn_apart=(2 * cases, 2 * (400 - cases))), 1).draw(0, 1024)
 
     assert (whole[rows.status == 1].sum(axis=0) == cases).all()
     assert half[rows.status == 1].sum(axis=0).var() == approx(2 * cases / 4, rel=0.15)

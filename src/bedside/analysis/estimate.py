@@ -41,9 +41,10 @@ class Estimate:
 
     def remark(self, where: ArrayLike, text: Texts) -> None:
         if np.count_nonzero(where):
-            earlier = np.asarray(self.note, object)
-            where = np.broadcast_to(where, self.value.shape)
-            self.note = np.where(where, np.where(earlier == "", text, earlier + " " + text), earlier)
+            notes, rows = np.full(len(self.value), self.note, object), np.full(len(self.value), where)
+            earlier, added = notes[rows], text if isinstance(text, str) else text[rows]
+            notes[rows] = np.where(earlier == "", np.asarray(added, object), earlier + " " + added)
+            self.note = notes
 
     def limit(self, interval: Interval, bounds: tuple[float, float]) -> None:
         """Take an interval, but none for an undefined estimate and none of width 0."""

@@ -11,14 +11,17 @@ from bedside.measures import Measure
 from bedside.measures.declaration import PREDICTIONS
 from bedside.measures.model import Model, Tally, View
 from bedside.measures.pair import Pair
+from bedside.measures.sparse import Variants
 from bedside.stats.arrays import Floats
 from bedside.stats.compiled import in_parallel
 from bedside.stats.intervals import Interval
-from bedside.stats.resampling import LARGE, Resampler
+from bedside.stats.resampling import Resampler
 from bedside.study import Study
 
 WORTH_THREADS = 20_000
 """Rows below which starting threads for the estimates costs more than it saves."""
+LARGE = 500_000
+"""Rows from which tallies take turns, to spare memory, and share out their own passes among the threads."""
 
 
 def is_unfitted(model: Model, measure: Measure) -> bool:
@@ -36,9 +39,7 @@ class Evaluation:
 
     def __init__(self, models: list[Model], pairs: list[Pair], measures: list[Measure], study: Study) -> None:
         self.sample, self.study = models[0].sample, study
-        self.frugal = self.sample.size >= LARGE and study.bootstrap > 0
-        """One model at a time is in memory, and only its resamples share the threads."""
-        self.threaded = self.sample.size >= WORTH_THREADS and not self.frugal
+        self.threaded = WORTH_THREADS <= self.sample.size < (LARGE if study.bootstrap else np.inf)
         self.measures = [m for m in measures if study.bootstrap or m.resampling != "summary"]
         self._values: dict[tuple[int, Model], Floats] = {}
         self._needs: dict[tuple[int, Model], list[Tally]] = {}
@@ -54,13 +55,13 @@ class Evaluation:
             self.jobs += jobs
 
     def _own_jobs(self, model: Model) -> list[Job]:
-        jobs = []
+        jobs, variants = [], Variants(model, None)
         for measure in self.measures:
             if not _applies(measure, model):
                 continue
             value = self._values[id(measure), model] = self._value(measure, model)
             if measure.compared != "only":
-                jobs.append(Job(measure, model, Estimate(value)))
+                jobs.append(Job(measure, model, Estimate(value), variants))
                 self._close(jobs[-1], lambda: measure.closed(model))  # noqa: B023
         return jobs
 
@@ -78,14 +79,14 @@ class Evaluation:
         return unknown if measure.resampling == "summary" else np.atleast_2d(values)[:, 0]
 
     def _paired_jobs(self, pair: Pair) -> list[Job]:
-        jobs = []
+        jobs, variants = [], Variants(pair.model, pair)
         for measure in self.measures:
             models = pair.model, pair.comparator
             if measure.compared == "never" or any(
                 (id(measure), model) not in self._values for model in models
             ):
                 continue
-            job = Job(measure, pair.model, Estimate(np.nan), pair)
+            job = Job(measure, pair.model, Estimate(np.nan), variants, pair)
             job.estimate = Estimate(
                 job.combine({model: self._values[id(measure), model] for model in models})
             )
@@ -118,22 +119,17 @@ class Evaluation:
             done(1)
             return
         resampler = Resampler(self.sample, self.study.seed)
-        rounds: dict[Model | None, list[Tally]] = {}
-        for tally in tallies:
-            rounds.setdefault(tally.model if self.frugal and len(tally.model.score) else None, []).append(
-                tally
-            )
-        if len(rounds) > 1 and None in rounds:  # what belongs to no model is too light for a round of its own
-            rounds[next(filter(None, rounds))] += rounds.pop(None)
-        for some in rounds.values():
-            work = in_parallel(lambda tally: tally.resampler(resampler.steps), some, worthwhile=self.threaded)
+        rounds = [[tally] for tally in tallies] if self.sample.size >= LARGE else [tallies]
+        for some in rounds:
+            work = in_parallel(lambda tally: tally.resampled(resampler), some, worthwhile=self.threaded)
             found = resampler.run(work, self.study.bootstrap, lambda share: done(share / len(rounds)))
             self._resampled.update(zip(some, found, strict=True))
             del work
         by_measure: dict[int, list[Job]] = {}
         for job in waiting:
             by_measure.setdefault(id(job.measure), []).append(job)
-        in_parallel(lambda jobs: finish(jobs, self.view, self.study), by_measure.values())
+        of_what = "_of_lots" if resampler.units.in_lots else ""
+        in_parallel(lambda jobs: finish(jobs, self.view, self.study, of_what), by_measure.values())
 
     def view(self, model: Model) -> View:
         return View(model, self._resampled.__getitem__)
@@ -149,7 +145,9 @@ class Evaluation:
             unfitted = any(is_unfitted(model, measure) for model in job.models)
             if job.pair and measure.paired_test and not self.sample.timed and not unfitted:
                 if self.sample.design == "simple":
-                    estimate.p_value = measure.paired_test(job.pair) + 0 * estimate.value
+                    estimate.p_value = np.where(
+                        np.isnan(estimate.value), np.nan, measure.paired_test(job.pair)
+                    )
                 else:
                     estimate.remark(True, "No p-value: McNemar's test assumes a simple sample.")
             explain(estimate, measure, job.models, unfitted=unfitted)

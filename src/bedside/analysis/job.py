@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from bedside.analysis.estimate import Estimate, Key
 from bedside.measures import Measure
 from bedside.measures.model import Model, View
 from bedside.measures.pair import Pair
-from bedside.measures.sparse import sparse_limits
+from bedside.measures.sparse import Variants
 from bedside.stats.arrays import Floats, Ints
 from bedside.stats.intervals import MOST_UNDEFINED, Interval, percentiles, wald_of_resamples
 from bedside.study import Study
@@ -22,6 +23,7 @@ class Job:
     measure: Measure
     model: Model
     estimate: Estimate
+    variants: Variants
     pair: Pair | None = None
     resample: bool = False
     """Its interval is still to come, from the resamples."""
@@ -49,8 +51,11 @@ class Job:
         return values[self.model] - (other[self.pair.at] if moved else other)
 
 
-def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study) -> None:
-    """Complete the jobs of one measure, whose resamples are computed once for each model."""
+def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study, of_what: str) -> None:
+    """Complete the jobs of one measure, whose resamples are computed once for each model.
+
+    `of_what` ends the name of the method.
+    """
     measure, models = jobs[0].measure, {model for job in jobs for model in job.models}
     draws = {model: np.atleast_2d(measure.compute(resampled(model))) for model in models}
     for job in jobs:
@@ -60,12 +65,13 @@ def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study) ->
             undefined = draws[job.model][1].astype(np.intp)
         else:
             interval, undefined = _interval(job, job.combine(draws), resampled(job.model), study.confidence)
-            estimate.limit(interval, job.bounds)
+            estimate.limit(interval._replace(method=f"{interval.method}{of_what}"), job.bounds)
         if (some := (undefined > 0) & ~np.isnan(estimate.value)).any():
             notes = [_left_out(count, study.bootstrap) for count in undefined.tolist()]
             estimate.remark(some, np.array(notes, object))
 
 
+@lru_cache(4096)
 def _left_out(undefined: int, resamples: int) -> str:
     fate = "too many for an interval" if undefined > MOST_UNDEFINED * resamples else "left out"
     return f"Undefined in {undefined:,} of {resamples:,} resamples: {fate}."
@@ -73,11 +79,12 @@ def _left_out(undefined: int, resamples: int) -> str:
 
 def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[Interval, Ints]:
     measure, value = job.measure, job.estimate.value
+    if measure.resampling == "wald_bootstrap":
+        interval = wald_of_resamples(value, draws[:, 1:], job.model.question.z, on_logit=not job.pair)
+        return interval, np.isnan(draws[:, 1:]).sum(axis=-1)
     (lower, upper), undefined = percentiles(draws[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2])
     if measure.resampling == "choice":
         return Interval(lower, upper, "bootstrap"), undefined
-    if measure.resampling == "wald_bootstrap":
-        return wald_of_resamples(value, draws[:, 1:], job.model.question.z, on_logit=not job.pair), undefined
     # Resample 0 is the sample with the resamples' coarser times, so this undoes the coarsening.
     shift = value - draws[:, 0]
     shift[~(abs(shift) > 1e-13)] = 0
@@ -86,6 +93,9 @@ def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[I
         # A distance is above 0 even for a perfect model, but by no more than the noise.
         (noise,), _ = percentiles(measure.noise(view)[None, 1:], [confidence])
         return Interval(value - noise, np.maximum(upper, value), "bootstrap_bound"), undefined
-    if sparse := sparse_limits(measure, job.model, job.pair):
-        lower, upper = np.fmin(lower, sparse[0]) + 0 * lower, np.fmax(upper, sparse[1]) + 0 * upper
+    if sparse := job.variants.limits(measure):
+        lower, upper = (
+            np.where(sparse[0] < lower, sparse[0], lower),
+            np.where(sparse[1] > upper, sparse[1], upper),
+        )
     return Interval(lower, upper, str(measure.resampling)), undefined

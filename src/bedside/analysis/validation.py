@@ -13,7 +13,7 @@ from bedside.analysis.cohort import Cohort, Done, rows_of
 from bedside.analysis.curves import curves_of, reclassification_of
 from bedside.analysis.dictionary import dictionary_of
 from bedside.analysis.estimate import Group
-from bedside.analysis.evaluation import WORTH_THREADS
+from bedside.analysis.evaluation import LARGE, WORTH_THREADS
 from bedside.analysis.findings import findings_of
 from bedside.analysis.plan import Plan, for_model
 from bedside.analysis.requirements import requirements_of
@@ -22,7 +22,6 @@ from bedside.errors import InputError
 from bedside.result import COLUMNS, Part, frame
 from bedside.stats.arrays import Ints
 from bedside.stats.compiled import in_parallel
-from bedside.stats.resampling import LARGE
 from bedside.study import Study
 
 T = TypeVar("T")

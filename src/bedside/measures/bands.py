@@ -12,7 +12,7 @@ from bedside.stats.arrays import Bools, Floats, lazy, ratio, sums_by
 from bedside.stats.groups import groups_of, resampled_groups
 from bedside.stats.intervals import Interval, chi_squared_p
 from bedside.stats.ranking import bins_of
-from bedside.stats.resampling import Block, Steps
+from bedside.stats.resampling import Block, Resampler
 
 MASS, PREDICTED, OBSERVED = range(3)
 
@@ -53,17 +53,15 @@ class Bands(Tally):
     def patients(self) -> Floats:
         return self.total(self.sample.count)
 
-    def resampler(self, steps: Steps) -> Resample:
-        weight, weighted_risk = self.sample.weight, self.sample.weight * self.risk
+    def resampled(self, resampler: Resampler) -> Resample:
+        patients, risks = (
+            resampler.by_step_and_bin(self.bins, self.size, each) for each in (None, self.risk)
+        )
 
         def resample(block: Block) -> Floats:
-            tally = partial(
-                resampled_groups, steps, block.counts, bins=self.bins, size=self.size, sides=False
-            )
-            cases, _, mass = tally(weight)
-            return np.stack(
-                [mass / mass.sum(axis=0), ratio(tally(weighted_risk)[2], mass), ratio(cases, mass)]
-            )
+            cases, _, mass = resampled_groups(block.steps, patients, block.counts, sides=False)
+            predicted = risks.sums(block.counts).reshape(-1, *mass.shape).sum(axis=0)
+            return np.stack([mass / block.total, ratio(predicted, mass), ratio(cases, mass)])
 
         return resample
 

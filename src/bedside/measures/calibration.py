@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from bedside.measures.declaration import NEEDS_SIMPLE, POSITIVE, is_binary, measure
 from bedside.measures.model import Model, Resample, Tally, View, linearised
 from bedside.measures.sample import mean_risk, observed_error, observed_risk
-from bedside.stats.arrays import Floats, Ints, cloglog, dot, logit, ratio
+from bedside.stats.arrays import Floats, Ints, cloglog, dot, logit, ratio, sums_by
+from bedside.stats.compiled import row_by_row
 from bedside.stats.cox import Cox
 from bedside.stats.fits import cloglog_least_squares, logistic, logistic_influence
 from bedside.stats.intervals import Interval, two_sided_p, wald, wald_on_log
-from bedside.stats.resampling import Steps
+from bedside.stats.resampling import Resampler
 
 calibration = partial(measure, family="calibration", kinds=("risk",))
 Link = Callable[[Floats | float], Floats]
@@ -27,6 +28,11 @@ def uncertain_rows(model: Model) -> Ints | slice:
     """Risks of 0 and 1 have no logit, and are never clipped to get one."""
     uncertain = (model.risk > 0) & (model.risk < 1)
     return slice(None) if uncertain.all() else np.flatnonzero(uncertain)
+
+
+def spread(values: Floats, rows: Ints | slice, size: int) -> Floats:
+    """The uncertain rows' values, with 0 for the others."""
+    return values if isinstance(rows, slice) else sums_by(rows, values, size)
 
 
 def certain_note(model: Model) -> str:
@@ -48,28 +54,27 @@ class Recalibration(Tally):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         sample, self.rows = self.sample, uncertain_rows(model)
-        risk, influence = model.risk[self.rows], np.zeros(sample.size)
+        risk = model.risk[self.rows]
         by_cox = self.free_slope and not model.question.competing
         self.method = "sandwich" if sample.timed and not by_cox else "wald"
         fit = self._logistic if not sample.timed else self._cox if by_cox else self._pseudo_values
-        coefficient = variance = np.nan
-        if len(risk):
-            coefficient, variance, influence[self.rows] = fit(risk)
+        coefficient, variance, influence = fit(risk) if len(risk) else (np.nan, np.nan, risk)
         self.value, self.error = np.array([coefficient]), np.sqrt(variance)
-        self._linearised = linearised(sample, self.value, [influence])
+        self._influence = spread(influence, self.rows, sample.size).astype(np.float32)
 
     def _terms(self, risk: Floats, y: NDArray[Any], link: Link) -> tuple[Floats, Floats, Floats, Floats]:
         """The terms, the weights, the first coefficients, and the offset, which a free slope has too."""
-        weight, x = self.sample.mass[self.rows], link(risk)
+        weight, x = self.sample.mass[self.rows], row_by_row(lambda rows: link(risk[rows]), len(risk))
         centre, observed, expected = (dot(values, weight) / weight.sum() for values in (x, y, risk))
-        terms = np.stack([np.ones(len(x)), x - centre][: 1 + self.free_slope])
+        terms = np.ones((1 + self.free_slope, len(x)))
+        np.subtract(x, centre, out=terms[1:])
         return terms, weight, np.array([link(observed) - link(expected), 0.0][: len(terms)]), x
 
     def _logistic(self, risk: Floats) -> Fitted:
         y = self.sample.case[self.rows]
         terms, weight, start, offset = self._terms(risk, y, logit)
         fit = logistic(terms, y, weight, start, offset)
-        *_, influence = logistic_influence(fit, terms, y, offset)
+        influence = logistic_influence(fit, terms, y, offset, -1)
         return fit.coefficients[-1] + self.free_slope, fit.inverse_information[-1, -1], influence
 
     def _cox(self, risk: Floats) -> Fitted:
@@ -91,15 +96,15 @@ class Recalibration(Tally):
             coefficients, influence = cloglog_least_squares(terms, values, weight, flat, offset)
         return (
             coefficients[-1] + self.free_slope,
-            dot(sample.count[self.rows], influence[-1] ** 2),
-            influence[-1],
+            dot(sample.count[self.rows], influence**2),
+            influence,
         )
 
     def interval(self, z: float) -> Interval:
         return wald(self.value[0], self.error, z, self.method)
 
-    def resampler(self, steps: Steps) -> Resample:
-        return self._linearised
+    def resampled(self, resampler: Resampler) -> Resample:
+        return linearised(resampler, self.value, [self._influence.astype(np.float64)])
 
 
 class Intercept(Recalibration):
@@ -162,6 +167,6 @@ def spiegelhalter_z(view: View) -> Floats:
     """The Brier score's distance from what the risks themselves expect, in standard errors."""
     sample, risk = view.model.sample, view.model.risk
     lean = 1 - 2 * risk
-    spread = np.sqrt(dot(sample.count, lean * lean * risk * (1 - risk)))
-    z = ratio(dot(sample.count, (sample.case - risk) * lean), spread)
+    error = np.sqrt(dot(sample.count, lean * lean * risk * (1 - risk)))
+    z = ratio(dot(sample.count, (sample.case - risk) * lean), error)
     return view.fixed(z if sample.design == "simple" else np.nan)

@@ -12,7 +12,7 @@ from bedside.measures.sample import Observed
 from bedside.stats.arrays import Bins, Floats, lazy, ratio, sums_by
 from bedside.stats.groups import as_sides, groups_of, resampled_groups
 from bedside.stats.ranking import bins_of
-from bedside.stats.resampling import Block, Steps
+from bedside.stats.resampling import Block, Resampler
 
 
 class Counts(NamedTuple):
@@ -61,11 +61,11 @@ class Cells(Tally):
         self.groups = groups_of(self.sample, self.bins, self.size, sides=True)
         self.value = cells_of(*self.groups[:3], self.sample.n)
 
-    def resampler(self, steps: Steps) -> Resample:
+    def resampled(self, resampler: Resampler) -> Resample:
+        by_bin = resampler.by_step_and_bin(self.bins, self.size)
+
         def resample(block: Block) -> Floats:
-            sides = resampled_groups(
-                steps, block.counts, self.sample.weight, self.bins, self.size, sides=True
-            )
+            sides = resampled_groups(block.steps, by_bin, block.counts, sides=True)
             return cells_of(sides[0], sides[1], sides[2], self.sample.n)
 
         return resample

@@ -10,11 +10,11 @@ from bedside.measures.counts import Counts, Formula, cells_of
 from bedside.measures.declaration import measure
 from bedside.measures.model import Model, Resample, Tally, View
 from bedside.measures.value import expected_cost, has_costs
-from bedside.stats.arrays import Bools, Floats, Ints
+from bedside.stats.arrays import Bins, Bools, Floats, Ints
+from bedside.stats.drawing import Counts as Drawn
 from bedside.stats.groups import groups_of, resampled_groups
 from bedside.stats.intervals import wilson
-from bedside.stats.resampling import Block, Steps
-from bedside.stats.resampling import Counts as Drawn
+from bedside.stats.resampling import Block, Resampler
 from bedside.stats.sample import CASE, CONTROL
 
 MOST_CANDIDATES = 1000
@@ -28,19 +28,21 @@ class Candidates:
 
     def __init__(self, model: Model, scores: Floats) -> None:
         self.model, self.scores = model, scores
-        self.bins = model.ranking.bins(scores)
+
+    def bins(self) -> Bins:
+        return self.model.ranking.bins(self.scores)
 
     def counts(self, cases: Floats, controls: Floats, mass: Floats) -> Counts:
         tp, fp, fn, tn, flagged = cells_of(cases, controls, mass, self.model.sample.n)
         return Counts(tp, fp, fn, tn, flagged, np.array(np.nan), self.scores[:, None], self.model)
 
     def in_sample(self) -> Counts:
-        groups = groups_of(self.model.sample, self.bins, len(self.scores) + 1, sides=True)
+        groups = groups_of(self.model.sample, self.bins(), len(self.scores) + 1, sides=True)
         return self.counts(*(side[:, None] for side in groups[:3]))
 
-    def in_resamples(self, steps: Steps, drawn: Drawn) -> Counts:
-        weight, size = self.model.sample.weight, len(self.scores) + 1
-        return self.counts(*resampled_groups(steps, drawn, weight, self.bins, size, sides=True))
+    def resampled(self, resampler: Resampler) -> Callable[[Drawn], Counts]:
+        by_bin = resampler.by_step_and_bin(self.bins(), len(self.scores) + 1)
+        return lambda drawn: self.counts(*resampled_groups(resampler.steps, by_bin, drawn, sides=True))
 
 
 def _best(merit: Floats) -> Bools:
@@ -97,9 +99,9 @@ class Cutoffs(Tally):
                 scores = np.append(scores, spread)
         return Candidates(self.model, np.unique(scores))
 
-    def resampler(self, steps: Steps) -> Resample:
-        candidates = self.thinned()
-        return lambda block: self._choices(candidates.in_resamples(steps, block.counts))
+    def resampled(self, resampler: Resampler) -> Resample:
+        counts = self.thinned().resampled(resampler)
+        return lambda block: self._choices(counts(block.counts))
 
     def of(self, rule: str) -> float:
         return float(self.value[self.rules.index(rule)])
@@ -112,12 +114,12 @@ class OutOfBag(Tally):
         super().__init__(model)
         self.value = np.full(5, np.nan)
 
-    def resampler(self, steps: Steps) -> Resample:
-        candidates, rule = self.model[Cutoffs].thinned(), str(self.model.rule)
+    def resampled(self, resampler: Resampler) -> Resample:
+        counts, rule = self.model[Cutoffs].thinned().resampled(resampler), str(self.model.rule)
 
         def resample(block: Block) -> Floats:
-            place, score = _choice(rule, candidates.in_resamples(steps, block.counts))
-            cells = np.stack(candidates.in_resamples(steps, block.left_out)[:5])
+            place, score = _choice(rule, counts(block.counts))
+            cells = np.stack(counts(block.left_out)[:5])
             return np.where(np.isnan(score), np.nan, cells[:, place, np.arange(len(place))])
 
         return resample

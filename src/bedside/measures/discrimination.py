@@ -9,10 +9,10 @@ from bedside.measures.model import Means, Model, Resample, Tally, View, linearis
 from bedside.measures.pair import Pair
 from bedside.measures.sample import Risks
 from bedside.stats.areas import Ranked
-from bedside.stats.arrays import Floats, dot, expit, lazy, logit, ratio
+from bedside.stats.arrays import Floats, dot, expit, logit, ratio
 from bedside.stats.concordance import Concordance
 from bedside.stats.intervals import Interval, wald
-from bedside.stats.resampling import Steps
+from bedside.stats.resampling import Resampler
 
 discrimination = partial(measure, family="discrimination", better="higher")
 ranked = partial(discrimination, bounds=SHARE, ranks_only=True)
@@ -30,12 +30,11 @@ class Areas(Tally):
         self.ranked = Ranked(self.sample, model.ranking)
         self.value = self.ranked.areas()
 
-    @lazy
     def influence(self) -> Floats:
         return self.ranked.auc_influence(self.value[0])
 
-    def resampler(self, steps: Steps) -> Resample:
-        return self.ranked.resampled_areas(steps)
+    def resampled(self, resampler: Resampler) -> Resample:
+        return self.ranked.resampled_areas(resampler)
 
 
 def _auc_interval(model: Model, estimate: float, influence: Floats, *, test: bool = False) -> Interval:
@@ -55,13 +54,13 @@ def _auc_interval(model: Model, estimate: float, influence: Floats, *, test: boo
 def _auc_difference(pair: Pair) -> Interval:
     one, other = pair.model[Areas], pair.comparator[Areas]
     return _auc_interval(
-        pair.model, one.value[0] - other.value[0], one.influence - other.influence, test=True
+        pair.model, one.value[0] - other.value[0], one.influence() - other.influence(), test=True
     )
 
 
 @ranked(
     "AUC",
-    closed=lambda model: _auc_interval(model, model[Areas].value[0], model[Areas].influence),
+    closed=lambda model: _auc_interval(model, model[Areas].value[0], model[Areas].influence()),
     closed_difference=_auc_difference,
     within_class=True,
 )
@@ -81,17 +80,13 @@ class Harrell(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.value = np.array([self._pairs().estimate])
+        self.value = np.array([Concordance(model.pairs, inflated=self.inflated).estimate])
 
-    def _pairs(self) -> Concordance:
-        """Made anew for the resamples, since it is too large to keep."""
-        return Concordance(self.sample, self.model.score, inflated=self.inflated)
-
-    def resampler(self, steps: Steps) -> Resample:
+    def resampled(self, resampler: Resampler) -> Resample:
         # On the logit scale, so that resamples stay between 0 and 1 and lean as the real ones do.
-        (c,) = self.value
-        influence = self._pairs().influence() / (c * (1 - c)) if 0 < c < 1 else np.zeros(self.sample.size)
-        change = linearised(self.sample, logit(self.value), [influence])
+        (c,), concordance = self.value, Concordance(self.model.pairs, inflated=self.inflated)
+        influence = concordance.influence() / (c * (1 - c)) if 0 < c < 1 else np.zeros(self.sample.size)
+        change = linearised(resampler, logit(self.value), [influence])
         return lambda block: expit(change(block))
 
 

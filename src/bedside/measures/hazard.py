@@ -8,7 +8,7 @@ from bedside.measures.model import Model, Resample, Tally, View
 from bedside.stats.arrays import Floats
 from bedside.stats.cox import log_hazard_ratios, resampled_hazard_ratios
 from bedside.stats.intervals import wald_on_log
-from bedside.stats.resampling import Steps
+from bedside.stats.resampling import Resampler
 
 
 class Hazards(Tally):
@@ -19,9 +19,9 @@ class Hazards(Tally):
         )
         self.value = np.exp(logs)
 
-    def resampler(self, steps: Steps) -> Resample:
-        bins = self.model[Cells].bins - 1
-        return lambda block: resampled_hazard_ratios(block, bins, self.value)
+    def resampled(self, resampler: Resampler) -> Resample:
+        by_bin = resampler.by_step_and_bin(self.model[Cells].bins - 1, len(self.value) + 1)
+        return lambda block: resampled_hazard_ratios(block, by_bin, self.value)
 
 
 @measure(

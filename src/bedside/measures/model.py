@@ -9,8 +9,9 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 from bedside.stats.arrays import Floats, dot, lazy, ratio
+from bedside.stats.concordance import Pairs
 from bedside.stats.ranking import Ranking
-from bedside.stats.resampling import Block, Steps
+from bedside.stats.resampling import Block, Resampler
 from bedside.stats.sample import Sample
 
 Kind = Literal["risk", "test", "marker", "strategy", "outside", "sample"]
@@ -65,6 +66,10 @@ class Model:
     def risk_ranking(self) -> Ranking:
         return self.ranking if self.risk is self.score else Ranking(self.risk)
 
+    @lazy
+    def pairs(self) -> Pairs:
+        return Pairs(self.sample, self.ranking)
+
 
 class Tally(ABC):
     """Numbers that take a pass over the patients: computed once for the sample, and again for resamples."""
@@ -80,7 +85,7 @@ class Tally(ABC):
         return cast(Model, self._model())
 
     @abstractmethod
-    def resampler(self, steps: Steps) -> Resample:
+    def resampled(self, resampler: Resampler) -> Resample:
         """A function that gives `value` for a block of resamples, which are its last axis."""
 
 
@@ -125,13 +130,13 @@ class Means(Tally):
     @abstractmethod
     def per_row(model: Model) -> Floats: ...
 
-    def resampler(self, steps: Steps) -> Resample:
+    def resampled(self, resampler: Resampler) -> Resample:
         values = self.per_row(self.model)
         centre = values[0]  # so that a constant has no spread at all
-        terms = ((values - centre) * self.sample.weight).astype(np.float32)
+        terms = resampler.by_step(values - centre)
 
         def resample(block: Block) -> Floats:
-            sums, total = block.sums(terms), block.mass.sum(axis=0)
+            sums, total = terms.sums(block.counts), block.total
             classes = block.by_class(sums)
             means = [
                 *ratio(classes, block.class_weights),
@@ -143,12 +148,12 @@ class Means(Tally):
         return resample
 
 
-def linearised(sample: Sample, value: Floats, influence: Iterable[Floats]) -> Resample:
+def linearised(resampler: Resampler, value: Floats, influence: Iterable[Floats]) -> Resample:
     """Resample estimates by their first-order change, given their derivatives by each row's mass."""
-    terms = [(row * sample.weight).astype(np.float32) for row in influence]
+    terms = [resampler.in_all(row) for row in influence]
 
     def resample(block: Block) -> Floats:
-        changes = np.stack([block.sums(row).sum(axis=0) for row in terms])
-        return np.asarray(value[:, None] + changes * (sample.n / block.mass.sum(axis=0)))
+        changes = np.concatenate([row.sums(block.counts) for row in terms])
+        return np.asarray(value[:, None] + changes * (resampler.sample.n / block.total))
 
     return resample

@@ -8,7 +8,7 @@ from bedside.measures.declaration import POSITIVE, SHARE, is_timed, measure
 from bedside.measures.model import Means, Model, Resample, Tally, View
 from bedside.stats.arrays import Floats, dot
 from bedside.stats.intervals import Interval, wald_on_cloglog, wilson
-from bedside.stats.resampling import Steps
+from bedside.stats.resampling import Resampler
 from bedside.stats.sample import CASE, Sample
 
 of_sample = partial(measure, family="sample", kinds=("sample",), compared="never")
@@ -20,7 +20,7 @@ class Observed(Tally):
         super().__init__(model)
         self.value = np.array(self.sample.observed)
 
-    def resampler(self, steps: Steps) -> Resample:
+    def resampled(self, resampler: Resampler) -> Resample:
         if self.sample.drawn_apart and sum(self.sample.drawn_apart) == self.sample.n:  # it is stated
             return lambda block: np.full(block.counts.shape[1], self.value)
         return lambda block: block.class_weights[CASE] / block.class_weights.sum(axis=0)

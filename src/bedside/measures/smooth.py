@@ -6,13 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from bedside.measures.calibration import NO_OPTIMUM, fitted, uncertain_rows
+from bedside.measures.calibration import NO_OPTIMUM, fitted, spread, uncertain_rows
 from bedside.measures.declaration import SHARE
 from bedside.measures.model import Model, Resample, Tally, View, linearised
 from bedside.stats.arrays import Floats, combined, dot, expit, logit, ratio
+from bedside.stats.compiled import row_by_row
 from bedside.stats.fits import Fit, logistic, logistic_influence, spline_terms
 from bedside.stats.ranking import Ranking, quantiles
-from bedside.stats.resampling import Block, Steps
+from bedside.stats.resampling import Block, Resampler
 
 KNOTS = (0.05, 0.35, 0.65, 0.95)
 _GRID = (np.arange(100) + 0.5) / 100
@@ -38,8 +39,10 @@ class Smooth(Tally):
         self.knots, self.fit = np.empty(0), Fit.undefined(2)
         if len(self.risk[self.rows]):
             self._fit()
-        curve = self._at(self.risk, np.append(self.fit.coefficients, list(self.ends.values())))
-        gaps = np.abs(curve - self.risk)
+        self.parameters = np.append(self.fit.coefficients, list(self.ends.values()))
+        gaps = row_by_row(
+            lambda rows: abs(self._at(self.risk[rows], self.parameters) - self.risk[rows]), sample.size
+        )
         self.value = np.zeros((2, 4))
         self.value[0] = np.nan
         if not np.isnan(gaps).any():
@@ -77,13 +80,19 @@ class Smooth(Tally):
     def _influence(self) -> Iterator[Floats]:
         """For each parameter in turn."""
         sample, rows = self.sample, self.rows
-        for of_uncertain in logistic_influence(self.fit, self._terms(self.risk[rows]), sample.case[rows]):
-            own = np.zeros(sample.size)
-            own[rows] = of_uncertain
-            yield sample.influence(own)
-        for end, risk in self.ends.items():
+        risk, case = self.risk[rows], sample.case[rows]
+
+        def of_uncertain(of: int) -> Floats:
+            return row_by_row(
+                lambda some: logistic_influence(self.fit, self._terms(risk[some]), case[some], None, of),
+                len(risk),
+            )
+
+        for coefficient in range(len(self.fit.coefficients)):
+            yield sample.influence(spread(of_uncertain(coefficient), rows, sample.size))
+        for end, observed in self.ends.items():
             members = self.risk == end
-            yield sample.influence(members * (sample.case - risk) / dot(sample.w, members))
+            yield sample.influence(members * (sample.case - observed) / dot(sample.w, members))
 
     def band(self, risks: Floats, z: float) -> Floats:
         """The curve and its pointwise limits, at risks strictly between 0 and 1."""
@@ -93,12 +102,11 @@ class Smooth(Tally):
         error = np.sqrt((combined(covariance, terms) * terms).sum(axis=0))
         return expit(combined(self.fit.coefficients, terms) + np.array([[0], [-z], [z]]) * error)
 
-    def resampler(self, steps: Steps) -> Resample:
-        parameters = np.append(self.fit.coefficients, list(self.ends.values()))
-        changed = linearised(self.sample, parameters, self._influence())
+    def resampled(self, resampler: Resampler) -> Resample:
+        changed = linearised(resampler, self.parameters, self._influence())
         # A hundred quantiles of risk stand for the patients, with the extremes for the maximum.
         risks = self.ranking.quantiles(self.sample.mass, self.sample.n, [*_GRID, 0, 1])
-        references = np.stack([risks, self._at(risks, parameters)])[:, None]
+        references = np.stack([risks, self._at(risks, self.parameters)])[:, None]
 
         def resample(block: Block) -> Floats:
             gaps = np.abs(self._at(risks, changed(block).T) - references)

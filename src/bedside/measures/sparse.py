@@ -39,15 +39,29 @@ def _with_more_flagged(counts: Counts, gained: Floats, lost: Floats) -> Counts:
     return counts._replace(tp=tp, fp=fp, fn=fn, tn=tn, flagged=tp + fp)
 
 
-def sparse_limits(measure: Measure, model: Model, pair: Pair | None) -> tuple[Floats, Floats] | None:
-    """At each threshold, for a model or a pair's difference; NaN where no cell is thin."""
-    if measure.name not in FORMULAS or model.rates:
-        return None
-    formula, counts = FORMULAS[measure.name], counts_of(View(model))
-    # Within a pair, the thin groups are those on whom the two disagree.
-    sides = pair.moved if pair else np.array([[counts.tp, counts.fp], [counts.fn, counts.tn]])[..., 0]
-    gained, lost = (_room(model, side, within=measure.family == "clinical value") for side in sides)
-    values = formula(_with_more_flagged(counts, gained, lost))
-    if pair:
-        values = values - formula(counts_of(View(pair.comparator)))[pair.at]
-    return np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)
+class Variants:
+    """The cells of a model, or of a pair's model, with each thin cell raised in turn. Measures share them."""
+
+    def __init__(self, model: Model, pair: Pair | None) -> None:
+        self.model, self.pair = model, pair
+        self._counts: dict[bool, Counts] = {}
+
+    def _varied(self, *, within: bool) -> Counts:
+        if within not in self._counts:
+            model, counts = self.model, counts_of(View(self.model))
+            # Within a pair, the thin groups are those on whom the two disagree.
+            sides = self.pair.moved if self.pair else np.reshape(counts[:4], (2, 2, -1))
+            self._counts[within] = _with_more_flagged(
+                counts, *(_room(model, side, within=within) for side in sides)
+            )
+        return self._counts[within]
+
+    def limits(self, measure: Measure) -> tuple[Floats, Floats] | None:
+        """At each threshold, for the model or the pair's difference; NaN where no cell is thin."""
+        if measure.name not in FORMULAS or self.model.rates:
+            return None
+        formula = FORMULAS[measure.name]
+        values = formula(self._varied(within=measure.family == "clinical value"))
+        if self.pair:
+            values = values - formula(counts_of(View(self.pair.comparator)))[self.pair.at]
+        return np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)

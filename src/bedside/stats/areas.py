@@ -4,11 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bedside.stats.arrays import Bins, Bools, Floats, Ints, ratio
+from bedside.stats.arrays import Bins, Bools, Codes, Floats, Ints, ratio
 from bedside.stats.compiled import in_parallel, kernel
+from bedside.stats.drawing import Counts
 from bedside.stats.ranking import Ranking
-from bedside.stats.resampling import Block, Counts, Steps
+from bedside.stats.resampling import Block, Resampler
 from bedside.stats.sample import CASE, CONTROL, Sample
+
+Entries = tuple[Bins, Bools, Bools, Floats, Codes]
+"""In the order of the score: the unit, whether a new score starts, being a case, the amount and the step."""
+_POOLS = 100
 
 
 class Ranked:
@@ -28,19 +33,35 @@ class Ranked:
     def areas(self) -> Floats:
         """The AUC and the average precision."""
         size = self.sample.size
-        whole, one_step = np.ones((1, 1), np.uint8), np.zeros(size, np.int32)
-        return self._areas(np.zeros(size, np.intp), self.w, one_step, whole, np.ones((1, 1)))[:, 0]
+        whole, one_step = np.ones((1, 1), np.uint8), np.zeros(size, np.int8)
+        entries = np.zeros(size, np.int32), self.ranking.first, self.case, self.w, one_step
+        return _areas(entries, whole, np.ones((1, 1)))[:, 0]
 
-    def resampled_areas(self, steps: Steps) -> Callable[[Block], Floats]:
+    def resampled_areas(self, resampler: Resampler) -> Callable[[Block], Floats]:
+        entries = self._pooled(resampler) if resampler.units.in_lots else self._each_row(resampler)
+        return lambda block: _areas(entries, block.counts, block.inflation)
+
+    def _each_row(self, resampler: Resampler) -> Entries:
         order = self.ranking.order
-        weight, step = self._in_order(self.sample.weight), steps.of_row.take(order)
-        return lambda block: self._areas(order, weight, step, block.counts, block.inflation)
+        unit, step = resampler.unit_of_row.take(order), resampler.steps.of_row.take(order)
+        return unit, self.ranking.first, self.case, self._in_order(resampler.amount), step
 
-    def _areas(self, rows: Ints, weight: Floats, step: Bins, counts: Counts, inflation: Floats) -> Floats:
-        sums = np.zeros((6, counts.shape[1]))
-        _descend(rows, self.ranking.first, self.case, weight, step, counts, inflation, sums)
-        _, _, controls, cases, wrong, precision = sums
-        return np.stack([1 - ratio(wrong, cases * controls), ratio(precision, cases)])
+    def _pooled(self, resampler: Resampler) -> Entries:
+        """Among very many patients, scores that lie between the same two of some cases' are tied."""
+        cases, kind = np.flatnonzero(self.case), resampler.steps.kind
+        chosen = self.ranking.order[cases[:: len(cases) // _POOLS + 1]]
+        pool, pools = self.ranking.among(chosen)
+        cells = resampler.gathered(pool * np.int32(len(kind)) + resampler.steps.of_row, pools * len(kind))
+        pool, step = np.divmod(
+            np.repeat(np.arange(pools * len(kind), dtype=np.int32), np.diff(cells.starts)), len(kind)
+        )
+        return (
+            cells.units,
+            np.diff(pool, prepend=-1) > 0,
+            kind[step] == CASE,
+            cells.amounts,
+            step.astype(np.int8),
+        )
 
     def auc_influence(self, auc: float) -> Floats:
         cases, controls = self.sample.class_weights[[CASE, CONTROL]]
@@ -55,6 +76,13 @@ class Ranked:
         count = self._in_order(sample.count)
         stride = points / 2 / sample.class_weights
         return found[:, : _thin(self.ranking.first, self.case, self.w, count, sample.n, stride, least, found)]
+
+
+def _areas(entries: Entries, counts: Counts, inflation: Floats) -> Floats:
+    sums = np.zeros((6, counts.shape[1]))
+    _descend(*entries, counts, inflation, sums)
+    _, _, controls, cases, wrong, precision = sums
+    return np.stack([1 - ratio(wrong, cases * controls), ratio(precision, cases)])
 
 
 def plain_auc(case: Bools, risk: Floats) -> float:
@@ -118,11 +146,11 @@ def _thin(
 
 @kernel
 def _descend(
-    rows: Ints,
+    units: Bins,
     first: Bools,
     case: Bools,
     weight: Floats,
-    step: Bins,
+    step: Codes,
     counts: Counts,
     inflation: Floats,
     sums: Floats,
@@ -131,11 +159,11 @@ def _descend(
     the cases above it, the pairs in the wrong order, and the cases times their precision."""
     lanes = counts.shape[1]
     fresh = True
-    for at in range(len(rows) - 1, -1, -1):
-        row, amount, of = rows[at], weight[at], step[at]
+    for at in range(len(units) - 1, -1, -1):
+        unit, amount, of = units[at], weight[at], step[at]
         into = 0 if case[at] else 2 if fresh and first[at] else 1
         for lane in range(lanes):
-            sums[into, lane] += amount * counts[row, lane] * inflation[of, lane]
+            sums[into, lane] += amount * counts[unit, lane] * inflation[of, lane]
         fresh = first[at]
         if fresh and into != 2:
             for lane in range(lanes):

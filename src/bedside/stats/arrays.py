@@ -18,8 +18,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """The quotient; NaN, never 0 or infinite, where `bottom` is 0."""
     with np.errstate(all="ignore"):
         quotient = np.asarray(np.divide(top, bottom))
-    if (infinite := np.isinf(quotient)).any():
-        quotient[infinite] = np.nan
+    quotient[np.isinf(quotient)] = np.nan
     return quotient
 
 
@@ -35,7 +34,7 @@ def combined(coefficients: Floats, terms: Floats) -> Floats:
 
 def cross(terms: Floats, weight: Floats) -> Floats:
     """The weighted sums of products of each pair of terms."""
-    return np.array([np.einsum("n,jn->j", term * weight, terms) for term in terms])
+    return np.asarray(np.einsum("in,jn->ij", terms * weight, terms))
 
 
 def from_the_end(values: Floats) -> Floats:
@@ -44,7 +43,9 @@ def from_the_end(values: Floats) -> Floats:
 
 
 def sums_by(groups: NDArray[Any], values: NDArray[Any], size: int) -> Floats:
-    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+    sums = np.zeros(size)
+    np.add.at(sums, groups, values.astype(np.float64, copy=False))
+    return sums
 
 
 def logit(risk: ArrayLike) -> Floats:

@@ -9,10 +9,13 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from bedside.stats.arrays import Floats
+
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
 
+_PIECE = 2**15
 _local = threading.local()
 
 
@@ -40,3 +43,18 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], *, worthwhile: bool 
         return list(pool.map(run, todo))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the queue
+
+
+def in_pieces(work: Callable[[slice], R], rows: int) -> list[R]:
+    """`work` on runs of rows that fit the cache. They do not depend on the threads, so neither do sums."""
+    if rows <= _PIECE:
+        return [work(slice(None))]
+    pieces = [slice(start, start + _PIECE) for start in range(0, rows, _PIECE)]
+    return in_parallel(work, pieces, worthwhile=len(pieces) > 8)
+
+
+def row_by_row(values: Callable[[slice], Floats], rows: int) -> Floats:
+    """A value for each row, made piece by piece, so that its working takes no memory."""
+    found = np.empty(rows)
+    in_pieces(lambda piece: np.copyto(found[piece], values(piece)), rows)
+    return found

@@ -6,9 +6,11 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Bools, Floats, Ints, dot, from_the_end, ratio, sums_by
 from bedside.stats.compiled import kernel
+from bedside.stats.drawing import Counts
 from bedside.stats.fits import maximise
-from bedside.stats.groups import step_amounts
-from bedside.stats.resampling import Block, Counts
+from bedside.stats.gathered import Gathered
+from bedside.stats.groups import as_sides, step_amounts
+from bedside.stats.resampling import Block
 from bedside.stats.sample import CASE, Sample
 
 
@@ -32,80 +34,94 @@ def _efron(rest: float, dying: float, patients: float) -> tuple[float, float]:
     return first, second
 
 
-@kernel
-def _each_efron(rest: Floats, dying: Floats, patients: Floats, sums: Floats) -> None:
-    for at in range(len(rest)):
-        sums[0, at], sums[1, at] = _efron(rest[at], dying[at], patients[at])
-
-
 class Cox:
     """The fit to rows in time order, where events come first at a tied time."""
 
     def __init__(self, time: Floats, event: Bools, x: Floats, count: Floats, mass: Floats) -> None:
-        self.event, self.mass = event, mass
+        self.time, self.event, self.count, self.mass = time, event, count, mass
         self.centre = dot(x, mass) / mass.sum()
         self.x = x - self.centre
-        starts = event & np.append(True, time[1:] != time[:-1])
-        self.times = time[starts]
-        self.passed = np.cumsum(starts)
-        """For each row, the number of event times at which it is at risk."""
-        self.patients = self._by_time(count)[1]
-        self.event_mass = self._by_time(mass)[1]
         self.coefficient = self.variance = np.nan
         if event.any() and x.min() < x.max():
             fit = maximise(self._derivatives, np.zeros(1), self.x[None], mass)
             self.coefficient, self.variance = fit.coefficients[0], fit.inverse_information[0, 0]
 
-    def _by_time(self, values: Floats) -> tuple[Floats, Floats]:
-        """At each event time, the sums over the others at risk and over those with the event."""
-        others, dying = (
-            sums_by(2 * self.passed + self.event, values, 2 * len(self.times) + 2)[2:].reshape(-1, 2).T
-        )
-        return others + np.append(from_the_end(others + dying)[1:], 0), np.ascontiguousarray(dying)
+    def _hazard(self, coefficient: float) -> Floats:
+        """Relative, and scaled so that an outlier overflows nothing."""
+        predictor: Floats = coefficient * self.x
+        predictor -= max(predictor.max() - 600, 0)
+        return np.asarray(np.exp(predictor, out=predictor))
 
-    def _moments(self, coefficient: float) -> tuple[Floats, ...]:
-        """Sums at an event time are shares of its `total` hazard, so that an outlier overflows nothing."""
-        predictor = coefficient * self.x
-        hazard = np.exp(predictor - max(predictor.max() - 600, 0))
-        sums = np.array([self._by_time(self.mass * hazard * f) for f in (1.0, self.x, self.x**2)])
-        total = sums[0].sum(axis=0)
-        (rest, dying), (rest_x, dying_x), (rest_xx, dying_xx) = sums / total
-        first, second = efron = np.empty((2, len(rest)))
-        _each_efron(rest, dying, self.patients, efron)
-        mean, square = dying_x / dying, dying_xx / dying
-        # At a step with s at risk, the mean of x is `mean + lean / s`.
-        lean = rest_x - mean * rest
-        spread = self.patients * (square - mean**2) + (rest_xx - square * rest - 2 * mean * lean) * first
-        return hazard, total, rest, dying, mean, lean, first, second, spread - lean**2 * second
+    def _walk(self, hazard: Floats, residuals: Floats) -> tuple[float, float]:
+        return _cox_sums(self.time, self.event, self.x, self.count, self.mass, hazard, residuals)
 
     def _derivatives(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        *_, mean, lean, first, _, variance = self._moments(coefficients[0])
-        each = self.event_mass / self.patients
-        score = dot(self.mass * self.event, self.x) - dot(each, self.patients * mean + lean * first)
-        return np.array([score]), np.array([[dot(each, variance)]])
+        score, information = self._walk(self._hazard(coefficients[0]), np.empty((3, 0)))
+        return np.array([score]), np.array([[information]])
 
     def influence(self) -> Floats:
         """The coefficient's derivative by each row's mass, from the score residuals."""
         if np.isnan(self.coefficient):
             return np.full(len(self.x), np.nan)
-        hazard, total, rest, dying, mean, lean, first, second, _ = self._moments(self.coefficient)
-        each = self.event_mass / self.patients / total
-        whole = each * np.stack([first, mean * first + lean * second])
-        exposed = np.cumsum(np.pad(whole, ((0, 0), (1, 0))), axis=1)[:, self.passed]
-        # Those with the event are at risk for only a part of their own time's steps.
-        part = each * (self.patients - rest * first) / dying
-        partly = np.stack([part, mean * part + each * lean * (first - rest * second) / dying])
-        own = self.passed[self.event] - 1
-        exposed[:, self.event] += (partly - whole)[:, own]
-        residual = -hazard * (self.x * exposed[0] - exposed[1])
-        residual[self.event] += self.x[self.event] - (mean + lean * first / self.patients)[own]
-        return np.asarray(residual * self.variance)
+        hazard, parts = self._hazard(self.coefficient), np.zeros((3, len(self.x)))
+        self._walk(hazard, parts)
+        exposure, exposure_x = np.cumsum(parts[1:], axis=1, out=parts[1:])
+        exposure_x -= np.multiply(exposure, self.x, out=exposure)
+        hazard *= exposure_x
+        hazard += parts[0]
+        return np.multiply(hazard, self.variance, out=hazard)
 
     def log_baseline(self, horizon: float) -> float:
         """The log of Breslow's cumulative hazard at the horizon, where the covariate is 0."""
-        rest, dying = self._by_time(self.mass * np.exp(self.coefficient * self.x))
-        hazard = (self.event_mass / (rest + dying))[self.times <= horizon].sum()
+        at_risk = from_the_end(self.mass * np.exp(self.coefficient * self.x))
+        events = np.flatnonzero(self.event & (self.time <= horizon))
+        hazard = (self.mass[events] / at_risk[np.searchsorted(self.time, self.time[events])]).sum()
         return float(np.log(hazard) - self.coefficient * self.centre)
+
+
+@kernel
+def _cox_sums(
+    time: Floats, event: Bools, x: Floats, count: Floats, mass: Floats, hazard: Floats, parts: Floats
+) -> tuple[float, float]:
+    """The score and the information. Unless `parts` is empty it gets, for the residuals: each event's own
+    term, and at each event time's first row the steps in the cumulative hazard and in its product with x."""
+    score = information = 0.0
+    rest = rest_x = rest_xx = 0.0
+    row = len(time) - 1
+    while row >= 0:
+        last, dying, dying_x, dying_xx, patients, event_mass = row, 0.0, 0.0, 0.0, 0.0, 0.0
+        while row == last or (row >= 0 and event[last] and time[row] == time[last]):
+            amount = mass[row] * hazard[row]
+            dying, dying_x, dying_xx = (
+                dying + amount,
+                dying_x + amount * x[row],
+                dying_xx + amount * x[row] ** 2,
+            )
+            patients, event_mass = patients + count[row], event_mass + mass[row]
+            score += mass[row] * x[row] * event[last]
+            row -= 1
+        if event[last]:
+            # Sums are taken as shares of the total hazard, so that none overflows.
+            total, each, mean, square = rest + dying, event_mass / patients, dying_x / dying, dying_xx / dying
+            others, gone = rest / total, dying / total
+            first, second = _efron(others, gone, patients)
+            lean = (
+                rest_x / total - mean * others
+            )  # at a step with s at risk, the mean of x is mean + lean / s
+            spread = (rest_xx / total - square * others - 2 * mean * lean) * first - lean * lean * second
+            score -= each * (patients * mean + lean * first)
+            information += each * (patients * (square - mean * mean) + spread)
+            if parts.shape[1]:
+                whole, whole_x = each * first / total, each * (mean * first + lean * second) / total
+                parts[1, row + 1], parts[2, row + 1] = whole, whole_x
+                # Those with the event are at risk for only a part of their own time's steps.
+                part = each * (patients - others * first) / dying
+                part_x = mean * part + each * lean * (first - others * second) / dying
+                for own in range(row + 1, last + 1):
+                    spared = hazard[own] * (x[own] * (whole - part) - (whole_x - part_x))
+                    parts[0, own] = x[own] - mean - lean * first / patients + spared
+        rest, rest_x, rest_xx = rest + dying, rest_x + dying_x, rest_xx + dying_xx
+    return score, information
 
 
 def log_hazard_ratios(sample: Sample, bins: Bins, cuts: int) -> tuple[Floats, Floats]:
@@ -119,8 +135,14 @@ def log_hazard_ratios(sample: Sample, bins: Bins, cuts: int) -> tuple[Floats, Fl
     finite = np.minimum.accumulate(first_event)[:-1] <= np.maximum.accumulate(last_seen[::-1])[-2::-1]
     finite &= np.minimum.accumulate(first_event[::-1])[-2::-1] <= np.maximum.accumulate(last_seen)[:-1]
     bins = np.append(0, np.cumsum(finite)).astype(np.int32)[bins]
-    logs, sums = np.zeros(np.count_nonzero(finite)), np.ones((2, np.count_nonzero(finite)))
-    for _ in range(100 if len(logs) else 0):
+    size = int(np.count_nonzero(finite))
+    # The ratio of the two sides' crude rates is a close start.
+    exposure = sample.mass * np.minimum(time, time[max(sample.ended - 1, 0)])
+    rates = ratio(
+        *(as_sides(sums_by(bins, part, size + 1)) for part in (sample.mass * sample.case, exposure))
+    )
+    logs, sums = np.nan_to_num(np.log(rates[size:] / rates[:size])).clip(-5, 5), np.ones((2, size))
+    for _ in range(100 if size else 0):
         sums[:] = 0
         _two_groups(time, sample.case, bins, sample.count, sample.mass, np.exp(logs), sums[0], sums[1])
         step = np.clip(sums[0] / sums[1], -1.5, 1.5)  # no step this short loses likelihood
@@ -189,24 +211,15 @@ def _two_groups(
         pending = 0
 
 
-def resampled_hazard_ratios(block: Block, bins: Bins, ratios: Floats) -> Floats:
+def resampled_hazard_ratios(block: Block, by_bin: Gathered, ratios: Floats) -> Floats:
     """One step from the sample's ratios towards each resample's, in Mantel and Haenszel's form."""
-    sums, steps = np.zeros((2, len(ratios), block.counts.shape[1])), block.steps
-    _one_step(steps.order, steps.starts, steps.kind, bins, block.sample.weight, block.counts, ratios, sums)
+    sums = np.zeros((2, len(ratios), block.counts.shape[1]))
+    _one_step(block.steps.kind, by_bin, block.counts, ratios, sums)
     return ratio(np.where(sums[0] > 0, sums[0], np.nan), sums[1])
 
 
 @kernel
-def _one_step(
-    order: Ints,
-    starts: Ints,
-    kind: Ints,
-    bins: Bins,
-    weight: Floats,
-    counts: Counts,
-    ratios: Floats,
-    sums: Floats,
-) -> None:
+def _one_step(kind: Ints, by_bin: Gathered, counts: Counts, ratios: Floats, sums: Floats) -> None:
     cuts, lanes = len(ratios), counts.shape[1]
     per_bin, leaving, later = (
         np.zeros((cuts + 1, lanes)),
@@ -214,7 +227,7 @@ def _one_step(
         np.zeros((2 * cuts, lanes)),
     )
     for step in range(len(kind) - 1, -1, -1):
-        step_amounts(order[starts[step] : starts[step + 1]], bins, True, weight, counts, per_bin, leaving)
+        step_amounts(step, by_bin, True, counts, per_bin, leaving)
         for cut in range(cuts if kind[step] == CASE else 0):
             for lane in range(lanes):
                 lower = later[cut, lane] + leaving[cut, lane] / 2

@@ -1,12 +1,12 @@
 """Regressions on a few terms: logistic, and least squares on pseudo-values."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from bedside.stats.arrays import Bools, Floats, combined, cross, dot, expit, from_cloglog
-from bedside.stats.compiled import kernel
+from bedside.stats.arrays import Bools, Floats, combined, cross, expit
+from bedside.stats.compiled import in_pieces, kernel, row_by_row
 
 Derivatives = Callable[[Floats], tuple[Floats, Floats]]
 _FLAT = 1e-12
@@ -27,7 +27,8 @@ def maximise(derivatives: Derivatives, start: Floats, terms: Floats, weight: Flo
     Steps are judged by how far they move the linear predictor, so the terms' scales do not matter.
     Without a unique finite optimum the information vanishes in some direction, and the fit is undefined.
     """
-    gram, total = cross(terms, weight), weight.sum()
+    gram = np.sum(in_pieces(lambda rows: cross(terms[:, rows], weight[rows]), len(weight)), axis=0)
+    total = weight.sum()
     scale = np.sqrt(np.diag(gram))
     if not np.isfinite([*start, *scale]).all() or not scale.all():
         return Fit.undefined(len(start))
@@ -63,76 +64,89 @@ def maximise(derivatives: Derivatives, start: Floats, terms: Floats, weight: Flo
     return Fit.undefined(len(start))
 
 
+def _summed(parts: Callable[[slice], tuple[Floats, ...]], rows: int) -> list[Floats]:
+    return [sum(part[1:], part[0]) for part in zip(*in_pieces(parts, rows), strict=True)]
+
+
+def _predictor(coefficients: Floats, terms: Floats, offset: Floats | None, rows: slice) -> Floats:
+    predictor = combined(coefficients, terms[:, rows])
+    return predictor if offset is None else predictor + offset[rows]
+
+
 def logistic(terms: Floats, y: Bools, weight: Floats, start: Floats, offset: Floats | None = None) -> Fit:
     """Unpenalised logistic regression. `terms` has a row for each coefficient."""
 
     def derivatives(coefficients: Floats) -> tuple[Floats, Floats]:
-        predictor = combined(coefficients, terms)
-        if offset is not None:
-            predictor += offset
-        score, information = np.zeros(len(terms)), np.zeros((len(terms), len(terms)))
-        _logistic_sums(terms, predictor, np.exp(-np.abs(predictor)), y, weight, score, information)
+        def parts(rows: slice) -> tuple[Floats, Floats]:
+            predictor, some = _predictor(coefficients, terms, offset, rows), terms[:, rows]
+            residual, variance = found = np.empty((2, len(predictor)))
+            _logistic_parts(predictor, np.exp(-np.abs(predictor)), y[rows], weight[rows], found)
+            return np.einsum("jn,n->j", some, residual), cross(some, variance)
+
+        score, information = _summed(parts, len(y))
         return score, information
 
     return maximise(derivatives, start, terms, weight)
 
 
 @kernel
-def _logistic_sums(
-    terms: Floats,
-    predictor: Floats,
-    odds: Floats,
-    y: Bools,
-    weight: Floats,
-    score: Floats,
-    information: Floats,
-) -> None:
-    """`odds` are those of the less likely outcome, so that neither tail loses its precision."""
+def _logistic_parts(predictor: Floats, odds: Floats, y: Bools, weight: Floats, found: Floats) -> None:
+    """Weighted residuals and variances. `odds` are those of the less likely outcome, so that neither tail
+    loses its precision."""
     for row in range(len(y)):
         likely = 1 / (1 + odds[row])
         unlikely = odds[row] * likely
         miss = unlikely if y[row] == (predictor[row] > 0) else likely
-        residual, variance = weight[row] * (miss if y[row] else -miss), weight[row] * likely * unlikely
-        for i in range(len(score)):
-            score[i] += residual * terms[i, row]
-            for j in range(i + 1):
-                information[i, j] += variance * terms[i, row] * terms[j, row]
-    for i in range(len(score)):
-        for j in range(i):
-            information[j, i] = information[i, j]
+        found[0, row] = weight[row] * (miss if y[row] else -miss)
+        found[1, row] = weight[row] * likely * unlikely
 
 
-def logistic_influence(fit: Fit, terms: Floats, y: Bools, offset: Floats | float = 0.0) -> Iterator[Floats]:
-    """Each coefficient's derivatives by each row's weight."""
-    residual = y - expit(combined(fit.coefficients, terms) + offset)
-    return (combined(row, terms) * residual for row in fit.inverse_information)
+def logistic_influence(fit: Fit, terms: Floats, y: Bools, offset: Floats | None, of: int) -> Floats:
+    """One coefficient's derivatives by each row's weight."""
+
+    def influence(rows: slice) -> Floats:
+        residual = y[rows] - expit(_predictor(fit.coefficients, terms, offset, rows))
+        return np.asarray(combined(fit.inverse_information[of], terms[:, rows]) * residual)
+
+    return row_by_row(influence, len(y))
 
 
 def cloglog_least_squares(
-    terms: Floats, values: Floats, weight: Floats, start: Floats, offset: Floats | float = 0.0
+    terms: Floats, values: Floats, weight: Floats, start: Floats, offset: Floats
 ) -> tuple[Floats, Floats]:
-    """Fit `1 - exp(-exp(predictor))` to `values`: the coefficients, and their derivatives by each weight."""
+    """Fit `1 - exp(-exp(predictor))` to `values`: the coefficients, and the last one's derivatives by each
+    row's weight."""
 
-    def parts(coefficients: Floats) -> tuple[Floats, Floats, Floats]:
-        predictor = np.minimum(combined(coefficients, terms) + offset, 100)
-        hazard = np.exp(predictor)
-        risk = from_cloglog(predictor)
-        return values - risk, hazard * (1 - risk), hazard
+    def fitted(coefficients: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
+        hazard = np.exp(np.minimum(_predictor(coefficients, terms, offset, rows), 100))
+        risk = -np.expm1(-hazard)
+        return values[rows] - risk, hazard * (1 - risk), hazard
+
+    def sums(coefficients: Floats) -> list[Floats]:
+        """The score, the exact information, and Gauss and Newton's."""
+
+        def parts(rows: slice) -> tuple[Floats, Floats, Floats]:
+            residual, slope, hazard = fitted(coefficients, rows)
+            some, pull = terms[:, rows], weight[rows] * slope
+            exact = cross(some, pull * (slope - residual * (1 - hazard)))
+            return np.einsum("jn,n->j", some, pull * residual), exact, cross(some, pull * slope)
+
+        return _summed(parts, len(values))
 
     def derivatives(coefficients: Floats) -> tuple[Floats, Floats]:
-        residual, slope, hazard = parts(coefficients)
-        score = np.array([dot(term, weight * slope * residual) for term in terms])
-        exact = cross(terms, weight * slope * (slope - residual * (1 - hazard)))
-        if np.isfinite(exact).all() and np.linalg.eigvalsh(exact)[0] > 0:
-            return score, exact
-        return score, cross(terms, weight * slope * slope)
+        score, exact, rough = sums(coefficients)
+        return score, exact if np.isfinite(exact).all() and np.linalg.eigvalsh(exact)[0] > 0 else rough
 
     coefficients = maximise(derivatives, start, terms, weight).coefficients
     if np.isnan(coefficients).any():
-        return coefficients, np.full(terms.shape, np.nan)
-    residual, slope, _ = parts(coefficients)
-    bread = np.linalg.pinv(cross(terms, weight * slope * slope))
-    return coefficients, combined(np.asarray(bread, np.float64), terms) * (slope * residual)
+        return coefficients, np.full(len(values), np.nan)
+    bread = np.asarray(np.linalg.pinv(sums(coefficients)[-1])[-1], np.float64)
+
+    def influence(rows: slice) -> Floats:
+        residual, slope, _ = fitted(coefficients, rows)
+        return np.asarray(combined(bread, terms[:, rows]) * slope * residual)
+
+    return coefficients, row_by_row(influence, len(values))
 
 
 def spline_terms(x: Floats, knots: Floats) -> Floats:

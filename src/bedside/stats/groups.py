@@ -8,15 +8,16 @@ Groups are either the bins themselves, or *sides*: for k cuts, the k groups belo
 groups that reach it.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bedside.stats.arrays import Bins, Codes, Floats, Ints, from_the_end, ratio
 from bedside.stats.compiled import kernel
-from bedside.stats.resampling import Counts, Steps
+from bedside.stats.drawing import Counts
+from bedside.stats.gathered import Gathered, sum_cells
 from bedside.stats.sample import CASE, CONTROL, LOST, Sample
+from bedside.stats.steps import Steps
 
 
 class Groups(NamedTuple):
@@ -106,27 +107,22 @@ def _walk(
             mass[group] += amount
 
 
-def resampled_groups(
-    steps: Steps, counts: Counts, weight: Floats, bins: Bins, size: int, *, sides: bool
-) -> Floats:
-    """Cases, controls and mass, by group and resample."""
+def resampled_groups(steps: Steps, by_bin: Gathered, counts: Counts, *, sides: bool) -> Floats:
+    """Cases, controls and mass, by group and resample, from amounts that are gathered by step and bin."""
+    size = (len(by_bin.starts) - 1) // len(steps.kind)
     state = np.zeros((3, 2 * (size - 1) if sides else size, counts.shape[1]))
-    _walk_steps(steps.order, steps.starts, steps.kind, bins, size, sides, weight, counts, state)
+    _walk_steps(steps.kind, by_bin, sides, counts, np.empty((size, counts.shape[1])), state)
     return state
 
 
 @kernel
 def step_amounts(
-    rows: Ints, bins: Bins, sides: bool, weight: Floats, counts: Counts, per_bin: Floats, per_group: Floats
+    step: int, by_bin: Gathered, sides: bool, counts: Counts, per_bin: Floats, per_group: Floats
 ) -> None:
-    """Fill `per_group` with the mass that these rows give to each group in each resample."""
+    """Fill `per_group` with the mass that this step gives to each group in each resample."""
     lanes, cuts = counts.shape[1], len(per_bin) - 1
-    table = per_bin if sides else per_group
-    table.fill(0)
-    for row in rows:
-        into, amount = bins[row], weight[row]
-        for lane in range(lanes):
-            table[into, lane] += amount * counts[row, lane]
+    starts = by_bin.starts[step * len(per_bin) :]
+    sum_cells(starts, by_bin.units, by_bin.amounts, counts, per_bin if sides else per_group)
     if sides:
         below, above = np.zeros(lanes), np.zeros(lanes)
         for cut in range(cuts):
@@ -140,20 +136,12 @@ def step_amounts(
 
 @kernel
 def _walk_steps(
-    order: Ints,
-    starts: Ints,
-    kind: Ints,
-    bins: Bins,
-    size: int,
-    sides: bool,
-    weight: Floats,
-    counts: NDArray[Any],
-    state: Floats,
+    kind: Ints, by_bin: Gathered, sides: bool, counts: Counts, per_bin: Floats, state: Floats
 ) -> None:
-    per_bin, per_group = np.zeros((size, counts.shape[1])), np.zeros(state.shape[1:])
+    per_group = np.zeros(state.shape[1:])
     amounts, cases, controls, mass = per_group.ravel(), state[0].ravel(), state[1].ravel(), state[2].ravel()
     for step in range(len(kind) - 1, -1, -1):
-        step_amounts(order[starts[step] : starts[step + 1]], bins, sides, weight, counts, per_bin, per_group)
+        step_amounts(step, by_bin, sides, counts, per_bin, per_group)
         if kind[step] == LOST:
             for at in range(len(amounts)):
                 factor = 1 + amounts[at] / mass[at] if amounts[at] > 0 else 1.0

@@ -83,7 +83,8 @@ def _quantiles(ascending: Floats, levels: Floats, found: Floats, undefined: Ints
             last -= 1
         undefined[row] = size - 1 - last
         for place in range(len(levels)):
-            position = max(last, 0) * levels[place]
+            # The k-th of m draws has k / (m + 1) of their distribution below it, on average.
+            position = max(min((last + 2) * levels[place] - 1, last), 0)
             below = int(position)
             low, high = ascending[row, below], ascending[row, min(below + 1, last)]
             enough = undefined[row] <= MOST_UNDEFINED * size

@@ -52,6 +52,12 @@ class Ranking:
         bins[self.order] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         return bins
 
+    def among(self, rows: Ints | Bools) -> tuple[Bins, int]:
+        """Ranks that tell only which of some rows' values a value is at or between; and their number."""
+        chosen, ranks = np.zeros(len(self.order), np.bool_), np.empty(len(self.order), np.int32)
+        chosen[rows] = True
+        return ranks, _among(self.order, self.first, chosen, ranks)
+
     def quantiles(self, mass: Floats, n: float, levels: ArrayLike) -> Floats:
         return quantiles(self.sorted, mass[self.order], n, levels)
 
@@ -97,6 +103,19 @@ def bins_of(values: Floats, cuts: Floats) -> Bins:
     bins = np.empty(len(values), np.int32)
     _search(values, cuts, scale, np.searchsorted(cells, np.arange(_GRID + 2)), bins)
     return bins
+
+
+@kernel
+def _among(order: Ints, first: Bools, chosen: Bools, ranks: Bins) -> int:
+    start = between = 0
+    while start < len(order):
+        stop, found = start + 1, chosen[order[start]]
+        while stop < len(order) and not first[stop]:
+            stop, found = stop + 1, found | chosen[order[stop]]
+        for at in range(start, stop):
+            ranks[order[at]] = between + found
+        start, between = stop, between + 2 * found
+    return between + 1
 
 
 @kernel

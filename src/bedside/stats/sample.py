@@ -12,6 +12,8 @@ from bedside.stats.compiled import kernel
 from bedside.stats.ranking import ranked_rows
 
 CASE, CONTROL, LOST = 0, 1, 2
+MANY = 40_000
+"""Patients from which the bootstrap draws lots of them, which needs a row for each."""
 Design = Literal["simple", "case_control", "weighted", "clustered"]
 
 
@@ -44,12 +46,17 @@ class Rows:
         """In time order, then by every other column, with equal rows made one.
 
         The outcome is the same for any order of the rows, and for a `count` as for repeated rows.
-        So are the resamples that are drawn from it.
+        So are the resamples that are drawn from it. Among `MANY` rows that are mostly unlike, each
+        patient gets a row instead.
         """
         design = [column for column in (self.weight, self.cluster) if column is not None]
         ranking = ranked_rows([*self._outcome_keys(), *self.columns.values(), *design])
-        if ranking.first.all():
-            return self.take(ranking.order)
+        distinct = np.count_nonzero(ranking.first)
+        patients = len(self.status) if self.count is None else self.count.sum()
+        if patients == distinct or MANY <= distinct >= patients / 8:
+            order = ranking.order
+            each = order if self.count is None else np.repeat(order, self.count[order].astype(np.intp))
+            return replace(self, count=None).take(each)
         count = np.bincount(ranking.ranks(), self.count).astype(np.float64)
         return replace(self.take(ranking.order[ranking.first]), count=count)
 
@@ -187,7 +194,11 @@ class Sample:
 
     def influence(self, own: Floats) -> Floats:
         """An estimate's derivative by each row's mass, given its derivative by each row's `w`."""
-        return own * self.inflation + self.through_censoring(own * self.w) if self.settled else own
+        if not self.settled:
+            return own
+        found = self.through_censoring(own * self.w)
+        found += own * self.inflation
+        return found
 
     def mean_influence(self, values: NDArray[Any]) -> Floats:
         """The influence on the `w`-weighted mean of `values`."""
@@ -202,10 +213,11 @@ class Sample:
         terms: list[NDArray[Any]] = []
         for influence in influences:
             term = influence * self.weight
+            del influence
             for member in (self.case, ~self.case) if self.drawn_apart else ():
                 term[member] -= np.average(term[member], weights=self.count[member])
             if self.rows.cluster is None:
-                terms.append(term * np.sqrt(self.count))
+                terms.append(np.multiply(term, np.sqrt(self.count), out=term))
             else:
                 terms.append(np.bincount(self.rows.cluster, term * self.count))
         return np.array([[dot(one, other) for other in terms] for one in terms])
@@ -216,11 +228,13 @@ def _through_censoring(terms: Floats, lost: Bools, at_risk: Floats, found: Float
     """A censoring inflates the rows after it by `at_risk[row] / at_risk[row + 1]`."""
     later = 0.0
     for row in range(len(terms) - 1, -1, -1):
-        found[row] = later * lost[row]
+        found[row] = later
         later += terms[row]
     earlier = 0.0
     for row in range(len(terms) - 1):
-        own, next_rows = found[row] / at_risk[row], found[row] / at_risk[row + 1]
-        found[row] = own - earlier
-        earlier += next_rows - own
+        later, found[row] = found[row], -earlier
+        if lost[row]:
+            own = later / at_risk[row]
+            found[row] += own
+            earlier += later / at_risk[row + 1] - own
     found[-1] = -earlier
