@@ -10,35 +10,37 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from populations import DESIGNS, each_study
+from populations import DESIGNS, drawn, each_study
 
 import bedside
 from bedside.measures import MEASURES
 
 EVENTS = (50, 200, 1000)
-# Cut-offs are choices, and cells grow with the study: neither has one true value. The improvements and the
-# false alarms are other measures under a second name.
+# Cells grow with the study, and `confident` errs on purpose: neither has one true value. The improvements
+# and the false alarms are other measures under a second name.
 WANTED = [
     measure.name
     for measure in MEASURES
-    if measure.resampling not in (None, "choice", "summary")
+    if measure.resampling not in (None, "summary")
     and measure.unit != "patients"
     and measure.compared != "only"
-    and not measure.name.startswith("false_alarms")
+    and not measure.name.startswith(("false_alarms", "cutoff_confident"))
 ]
 KEYS = {
     "risk": ["old", "new"],
     "thresholds": [0.15, 0.3],
+    "bands": [0.15, 0.25, 0.4],
     "cost_missed": 4,
     "cost_false_alarm": 1,
+    "min_sensitivity": 0.8,
     "measures": WANTED,
 }
-ROW = ["model", "comparator", "threshold", "measure"]
+ROW = ["model", "comparator", "band", "threshold", "measure"]
 DISTANCES = ["ici", "e50", "e90", "emax", "ece"]
 
 
 def estimates(design, events, seed, **keys):
-    patients, outcome = DESIGNS[design](np.random.default_rng([seed, events]), events)
+    patients, outcome = drawn(design, events, seed)
     return bedside.validate(patients, seed=seed, **KEYS, **outcome, **keys).estimates
 
 

@@ -75,8 +75,14 @@ def clustered(rng, events):
 DESIGNS = {draw.__name__: draw for draw in (binary, censored, competing, case_control, weighted, clustered)}
 
 
+def drawn(design, events, seed):
+    """Designs share no random numbers, so that their Monte Carlo errors are independent."""
+    return DESIGNS[design](np.random.default_rng([seed, events, list(DESIGNS).index(design)]), events)
+
+
 def each_study(study, studies):
     """`study(seed)` for each seed, on a process per core."""
-    os.environ["NUMBA_NUM_THREADS"] = "1"
+    # glibc would otherwise hand memory back after each study, and fault it in again for the next.
+    os.environ.update(NUMBA_NUM_THREADS="1", MALLOC_TOP_PAD_=str(2**28), MALLOC_MMAP_THRESHOLD_=str(2**25))
     with multiprocessing.get_context("spawn").Pool() as pool:
         return pool.map(study, range(studies), chunksize=10)

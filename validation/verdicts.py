@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 import numpy as np
-from populations import DESIGNS, TIMED, binary, each_study, expit, follow_up
+from populations import DESIGNS, TIMED, binary, drawn, each_study, expit, follow_up
 
 import bedside
 
@@ -16,8 +16,7 @@ PRAISED = ("useful", "partly_useful", "mixed")
 
 def worthless_is_praised(design, events, spread, seed):
     """The risks scatter around the true mean, and are unrelated to the outcome."""
-    rng = np.random.default_rng([seed, events])
-    patients, keys = DESIGNS[design](rng, events)
+    rng, (patients, keys) = np.random.default_rng(seed), drawn(design, events, seed)
     patients["noise"] = expit(-1.25 + spread * rng.normal(size=len(patients["old"])))
     result = bedside.decision_curve(patients, risk="noise", thresholds="0.05:0.50:0.01", seed=seed, **keys)
     return result.findings.finding.isin(PRAISED).any()

@@ -132,3 +132,16 @@ def test_a_case_control_patient_may_have_rows_in_several_subgroups():
 
     found = row(result, "observed_risk", by="sex", level="F")
     assert found.lower < found.estimate < found.upper < 0.15
+
+
+def test_a_sensitivity_of_1_in_a_small_group_is_tested_about_as_fisher_would():
+    cases = {"flag": [1] * 19 + [1] * 34 + [0] * 8, "ward": ["A"] * 19 + ["B"] * 42}
+    controls = {"flag": [0] * 40, "ward": ["A", "B"] * 20}
+    patients = pd.concat([pd.DataFrame(cases).assign(y=1), pd.DataFrame(controls).assign(y=0)])
+
+    result = bedside.validate(
+        patients, outcome="y", test="flag", by="ward", operating_point=0.2, measures="sensitivity"
+    )
+
+    # Fisher's exact test of 19 in 19 against 34 in 42 gives 0.049.
+    assert row(result, "heterogeneity", model="flag", by="ward").p_value == approx(0.049, abs=0.01)

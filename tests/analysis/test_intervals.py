@@ -144,3 +144,30 @@ def test_a_marker_is_ranked_as_it_is_and_flagged_by_its_fit():
     assert rows(result, "tp", model="falling", comparator="level").estimate.tolist() == [0, 0]
     assert set(rows(result, "tp", model="level").basis) == {"apparent"}
     assert rows(result, "brier", model="level").empty
+
+
+def test_a_sample_without_events_allows_for_those_that_it_could_have_had():
+    patients = {"y": [0] * 300, "old": [0.05] * 300, "new": [0.3] * 100 + [0.05] * 200}
+
+    result = bedside.validate(patients, outcome="y", risk=["old", "new"], thresholds=0.1)
+
+    # Wilson's upper limit for 0 of the 100 flagged is 3.7%: that many true positives at odds of 1 to 9.
+    events = 100 * 1.96**2 / (100 + 1.96**2)
+    for comparator in ({}, {"comparator": "old"}):
+        found = row(result, "net_benefit", model="new", **comparator)
+        assert found.upper == approx((events - (100 - events) / 9) / 300, abs=1e-5)
+
+
+def test_average_precision_allows_for_a_control_that_stands_for_many():
+    # At a prevalence of 1% each of 50 controls weighs as much as 99 cases. None outranks the top 20 cases.
+    patients = {"y": [1] * 50 + [0] * 50, "risk": [0.9] * 20 + [0.1] * 80}
+
+    found = row(
+        bedside.validate(patients, outcome="y", risk="risk", prevalence=0.01),
+        "average_precision",
+        model="risk",
+    )
+
+    spoilt = 0.4 * 20 / (20 + 99 * 1.96**2 / 4) + 0.6 * 0.01
+    assert found.estimate == approx(0.4 + 0.6 * 0.01)
+    assert 0.8 * spoilt < found.lower < spoilt

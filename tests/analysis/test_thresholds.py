@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit, logit, ndtr
 
 import bedside
 from tests.helpers import OUTCOMES, estimate, findings, row, simulate
@@ -135,3 +136,26 @@ def test_a_requirement_is_not_judged_where_a_rule_finds_no_point():
     )
 
     assert (result.status, result.requirements.note.item()) == (4, "It has no operating point.")
+
+
+def test_out_of_bag_intervals_hold_the_specificity_of_the_cutoff_that_was_chosen():
+    rng, y, held = np.random.default_rng(2), np.repeat([1, 0], [100, 400]), []
+    keys = {"operating_point": "youden", "thresholds": 0.2, "measures": "specificity", "bootstrap": 100}
+
+    for _ in range(60):
+        result = bedside.validate(
+            {"y": y, "risk": expit(rng.normal(size=500) + y)}, outcome="y", risk="risk", **keys
+        )
+        found = row(result, "out_of_bag_specificity", model="risk")
+        held.append(found.lower <= ndtr(logit(found.threshold)) <= found.upper)
+
+    assert np.mean(held) >= 0.88
+
+
+def test_the_cutoff_with_the_highest_odds_ratio_has_no_interval():
+    result = bedside.validate(simulate(400), outcome="y", risk="new", thresholds=0.2)
+
+    found = row(result, "cutoff_max_odds_ratio", model="new")
+
+    assert (np.isnan(found.lower), found.basis) == (True, "apparent")
+    assert "does not settle" in found.note

@@ -15,30 +15,28 @@ from bedside.stats.pooling import departures, random_effects
 class Scale(NamedTuple):
     """Where a measure's estimates are about normal, and how far an interval reaches there."""
 
-    onto: Callable[[Floats], Floats]
-    back: Callable[[Floats], Floats]
-    reach: Callable[[Floats, Floats, Floats], Floats]
+    onto: Callable[[Floats, Floats, Floats], tuple[Floats, Floats]]
+    """From estimates and their limits."""
+    back: Callable[[Floats], Floats] = np.asarray
 
 
-def _auc_reach(auc: Floats, lower: Floats, upper: Floats) -> Floats:
+def _auc_on_logit(auc: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     reach = np.select([upper == 1, lower == 0], [auc - lower, upper - auc], (upper - lower) / 2)
-    return np.asarray(reach / (auc * (1 - auc)))
+    return logit(auc), reach / (auc * (1 - auc))
 
 
-def _arcsine(share: Floats) -> Floats:
-    return np.arcsin(np.sqrt(share))
+def _share_on_arcsine(_: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """The middle of the interval stands for the share, since one of 100% would seem further out than it is."""
+    low, high = np.arcsin(np.sqrt([lower, upper]))
+    return (low + high) / 2, (high - low) / 2
 
 
 POOLED = {
-    "auc": Scale(logit, expit, _auc_reach),
-    "oe_ratio": Scale(np.log, np.exp, lambda _, lower, upper: np.log(upper / lower) / 2),
-    "calibration_slope": Scale(np.asarray, np.asarray, lambda _, lower, upper: (upper - lower) / 2),
+    "auc": Scale(_auc_on_logit, expit),
+    "oe_ratio": Scale(lambda value, lower, upper: (np.log(value), np.log(upper / lower) / 2), np.exp),
+    "calibration_slope": Scale(lambda value, lower, upper: (value, (upper - lower) / 2)),
 }
-TESTED = POOLED | {
-    "sensitivity": Scale(
-        _arcsine, lambda x: np.sin(x) ** 2, lambda _, low, up: (_arcsine(up) - _arcsine(low)) / 2
-    )
-}
+TESTED = POOLED | {"sensitivity": Scale(_share_on_arcsine)}
 
 
 def _on_scale(levels: list[Group], measure: str, name: str, z: float) -> tuple[list[Group], Floats, Floats]:
@@ -47,7 +45,8 @@ def _on_scale(levels: list[Group], measure: str, name: str, z: float) -> tuple[l
     value, lower, upper = (
         np.array([row.get(part, np.nan) for row in rows]) for part in ("estimate", "lower", "upper")
     )
-    values, errors = TESTED[measure].onto(value), TESTED[measure].reach(value, lower, upper) / z
+    values, reach = TESTED[measure].onto(value, lower, upper)
+    errors = reach / z
     usable = np.isfinite(values) & np.isfinite(errors) & (errors > 0)
     return (
         [level for level, used in zip(levels, usable, strict=True) if used],

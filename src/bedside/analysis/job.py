@@ -80,7 +80,8 @@ def _left_out(undefined: int, resamples: int) -> str:
 def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[Interval, Ints]:
     measure, value = job.measure, job.estimate.value
     if measure.resampling == "wald_bootstrap":
-        interval = wald_of_resamples(value, draws[:, 1:], job.model.question.z, on_logit=not job.pair)
+        doubted = job.combine({model: measure.doubted(model) for model in job.models})
+        interval = wald_of_resamples(value, doubted, draws[:, 1:], job.model.question.z, share=not job.pair)
         return interval, np.isnan(draws[:, 1:]).sum(axis=-1)
     (lower, upper), undefined = percentiles(draws[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2])
     if measure.resampling == "choice":

@@ -18,7 +18,7 @@ def explain(estimate: Estimate, measure: Measure, models: tuple[Model, ...], *, 
     """Add the notes and the basis of a model's rows, or of the difference between two models'."""
     if not measure.ranks_only and any(model.kind == "marker" for model in models):
         estimate.basis = "apparent"
-    if measure.resampling == "choice":
+    if measure.family == "chosen thresholds":
         estimate.basis = "apparent"
     undefined = np.isnan(estimate.value)
     if unfitted:

@@ -5,7 +5,7 @@ import numpy as np
 from bedside.analysis.estimate import Estimate, Group, Key
 from bedside.measures import declared
 from bedside.measures.counts import FORMULAS
-from bedside.measures.cutoffs import out_of_bag_counts
+from bedside.measures.cutoffs import out_of_and_in_bag
 from bedside.measures.model import View
 from bedside.measures.pair import Pair
 from bedside.stats.intervals import Interval, resampled_mean
@@ -30,19 +30,23 @@ def mark_chosen(group: Group, chosen: list[str], pairs: list[Pair]) -> None:
 def add_out_of_bag(group: Group, view: View) -> None:
     """Judge the rule that chose a model's point on the patients whom each resample leaves out.
 
-    The interval is the apparent one, moved by the optimism. The left-out patients are too few, and too
-    tied to the choice, for their own spread to serve.
+    That is a mean over the cut-offs that resamples choose, but the interval must hold what this sample's
+    cut-off truly does. So it is the apparent one, moved by the optimism, and reaches to that mean if need
+    be. A resample flatters its choice by as much as the left-out patients slight it: the optimism is half
+    the gap between the two.
     """
     name = str(view.model.name)
     point = group.points[name]
-    counts = out_of_bag_counts(view, point)
+    left_out, drawn = out_of_and_in_bag(view, point)
     for measure, formula in FORMULAS.items():
         apparent = group.at_point(Key(measure, name), name)
         if apparent is None:
             continue
-        estimate = Estimate(resampled_mean(formula(counts)), "out_of_bag")
-        limits = (apparent[limit] - apparent["estimate"] + estimate.value for limit in ("lower", "upper"))
-        estimate.limit(Interval(next(limits), next(limits), "shifted"), declared(measure).bounds)
+        estimate = Estimate(resampled_mean(formula(left_out)), "out_of_bag")
+        optimism = resampled_mean(formula(drawn) - formula(left_out)) / 2
+        lower = np.minimum(apparent["lower"] - optimism, estimate.value)
+        upper = np.maximum(apparent["upper"] - optimism, estimate.value)
+        estimate.limit(Interval(lower, upper, "shifted"), declared(measure).bounds)
         estimate.remark(
             np.isnan(estimate.value), "Undefined because it is undefined in over 5% of the resamples."
         )

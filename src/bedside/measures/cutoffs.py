@@ -1,7 +1,8 @@
 """Rules that choose a threshold from the data, and how well such a choice holds in other patients."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -108,35 +109,36 @@ class Cutoffs(Tally):
 
 
 class OutOfBag(Tally):
-    """The cells, among the patients left out of a resample, at the cut-off that this resample chooses."""
+    """The cells at the cut-off that a resample chooses: among the patients whom it leaves out, and in itself."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.value = np.full(5, np.nan)
+        self.value = np.full((2, 5), np.nan)
 
     def resampled(self, resampler: Resampler) -> Resample:
         counts, rule = self.model[Cutoffs].thinned().resampled(resampler), str(self.model.rule)
 
         def resample(block: Block) -> Floats:
-            place, score = _choice(rule, counts(block.counts))
-            cells = np.stack(counts(block.left_out)[:5])
-            return np.where(np.isnan(score), np.nan, cells[:, place, np.arange(len(place))])
+            drawn = counts(block.counts)
+            place, score = _choice(rule, drawn)
+            chosen = place, np.arange(len(place))
+            cells = [[cell[chosen] for cell in some[:5]] for some in (counts(block.left_out), drawn)]
+            return np.where(np.isnan(score), np.nan, cells)
 
         return resample
 
 
-def out_of_bag_counts(view: View, threshold: float) -> Counts:
-    tp, fp, fn, tn, flagged = view[OutOfBag][:, None, 1:]
-    return Counts(
-        tp, fp, fn, tn, flagged, (tp + fn) / view.model.sample.n, np.array([[threshold]]), view.model
-    )
+def out_of_and_in_bag(view: View, threshold: float) -> Iterator[Counts]:
+    for tp, fp, fn, tn, flagged in view[OutOfBag][:, :, None, 1:]:
+        observed = (tp + fn) / view.model.sample.n
+        yield Counts(tp, fp, fn, tn, flagged, observed, np.array([[threshold]]), view.model)
 
 
 _APPLIES: dict[str, Callable[[Model], bool]] = {}
 
 
 def rule(
-    label: str, applies: Callable[[Model], bool] = lambda model: True, **more: str
+    label: str, applies: Callable[[Model], bool] = lambda model: True, **more: Any
 ) -> Callable[[Formula], Formula]:
     """Declare a rule by its merit. The measure `cutoff_RULE` is the lowest score that the rule flags."""
 
@@ -155,9 +157,8 @@ def rule(
             kinds=("risk", "marker"),
             applies=applies,
             ranks_only=True,
-            resampling="choice",
             compared="never",
-            **more,
+            **{"resampling": "choice"} | more,
         )(merit)
 
     return declare
@@ -181,7 +182,14 @@ def min_errors(counts: Counts) -> Floats:
     return -(counts.fp + counts.fn)
 
 
-@rule("Cut-off with the highest odds ratio", undefined="no cut-off leaves patients in all four cells")
+@rule(
+    "Cut-off with the highest odds ratio",
+    undefined="no cut-off leaves patients in all four cells",
+    resampling=None,
+    note=lambda model: (
+        "No interval: this cut-off tends to lie where a cell is nearly empty, and does not settle."
+    ),
+)
 def max_odds_ratio(counts: Counts) -> Floats:
     """Maximises the odds ratio, where all four cells are above 0."""
     odds_ratio = rates.odds_ratio(counts)

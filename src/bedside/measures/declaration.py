@@ -52,6 +52,8 @@ class Measure:
     """The closed form holds in a case-control sample too."""
     noise: Callable[[View], Floats] | None = None
     """For a distance from perfection: the same distance between a resample and the sample."""
+    doubted: Callable[[Model], Floats] = lambda model: np.full(1, np.nan)
+    """For the `wald_bootstrap`: the estimate with a patient whom the sample could easily have missed."""
 
     compared: Literal["too", "never", "only"] = "too"
     closed_difference: Callable[["Pair"], Interval | None] = lambda pair: None

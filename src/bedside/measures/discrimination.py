@@ -13,6 +13,7 @@ from bedside.stats.arrays import Floats, dot, expit, logit, ratio
 from bedside.stats.concordance import Concordance
 from bedside.stats.intervals import Interval, wald
 from bedside.stats.resampling import Resampler
+from bedside.stats.sample import CONTROL
 
 discrimination = partial(measure, family="discrimination", better="higher")
 ranked = partial(discrimination, bounds=SHARE, ranks_only=True)
@@ -69,7 +70,20 @@ def auc(view: View) -> Floats:
     return np.asarray(view[Areas][0])
 
 
-@ranked("Average precision", resampling="wald_bootstrap", undefined="nobody has the event")
+def _with_a_false_alarm(model: Model) -> Floats:
+    """A control may stand for many, so that one more at the top would spoil the precision there. The
+    bootstrap cannot know that. Its weight is that of the z²/4 patients in Wilson's variance."""
+    sample = model.sample
+    each = ratio(sample.class_weights[CONTROL], sample.effective_sizes[CONTROL])
+    return model[Areas].ranked.areas(float(np.nan_to_num(each)) * model.question.z**2 / 4)[1:]
+
+
+@ranked(
+    "Average precision",
+    resampling="wald_bootstrap",
+    doubted=_with_a_false_alarm,
+    undefined="nobody has the event",
+)
 def average_precision(view: View) -> Floats:
     """Over the distinct risks from the top, the sum of each gain in recall times the precision there."""
     return np.asarray(view[Areas][1])

@@ -1,14 +1,16 @@
 """A model and its comparator on the same patients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bedside.measures.counts import Cells
 from bedside.measures.model import Model
 from bedside.stats.arrays import Bins, Floats, Ints, from_the_end, lazy
 from bedside.stats.groups import Groups, by_kind, overlapping_groups
-from bedside.stats.sample import LOST
+from bedside.stats.sample import LOST, Sample
 
 
 @dataclass(eq=False)
@@ -50,19 +52,24 @@ class Pair:
             moved[..., self.own_points[0]] = moves(*self._reach(True), 1)[..., 0]
         return moved
 
-    def crossed(self, by_model: bool, by_comparator: bool) -> Groups:
-        """One cell of the reclassification table at each threshold, by its own censoring curve."""
+    def in_cell(
+        self, by_model: bool, by_comparator: bool, tally: Callable[[Sample, Bins, Bins, int], ArrayLike]
+    ) -> Floats:
+        """A tally of overlapping groups, for one cell of the reclassification table at each threshold."""
 
-        def cell(one: Bins, other: Bins, cuts: int) -> Groups:
+        def cell(one: Bins, other: Bins, cuts: int) -> Floats:
             first, stop = np.zeros_like(one), np.full_like(one, cuts)
             for reach, flagged in ((one, by_model), (other, by_comparator)):
                 first, stop = (
                     (first, np.minimum(stop, reach)) if flagged else (np.maximum(first, reach), stop)
                 )
-            return overlapping_groups(self.model.sample, first, stop, cuts)
+            return np.array(tally(self.model.sample, first, stop, cuts))
 
-        groups = cell(*self._reach(False), len(self.at))
+        found = cell(*self._reach(False), len(self.at))
         if self.own_points:
-            for values, own in zip(groups, cell(*self._reach(True), 1), strict=True):
-                values[self.own_points[0]] = own[0]
-        return groups
+            found[:, self.own_points[0]] = cell(*self._reach(True), 1)[:, 0]
+        return found
+
+    def crossed(self, by_model: bool, by_comparator: bool) -> Groups:
+        """Such a cell, by its own censoring curve."""
+        return Groups(*self.in_cell(by_model, by_comparator, overlapping_groups))

@@ -1,67 +1,104 @@
 """Limits that hold where a cell is too thin for the bootstrap.
 
 The bootstrap never draws a patient whom the sample lacks: with no event among 20 unflagged patients, every
-resample agrees that it is safe to leave them. So each thin cell in turn is raised to its Wilson limit, with
-patients of the same outcome from across the threshold, and the interval must reach what the measure then is.
+resample agrees that it is safe to leave them. So each thin cell in turn is raised to its Wilson limit, and
+the interval must reach what the measure then is. The patients come from across the threshold; where an
+outcome is thin altogether, also from those on the same side who lack it.
 """
 
 import numpy as np
 
-from bedside.measures.counts import FORMULAS, Counts, counts_of
+from bedside.measures.counts import FORMULAS, Cells, Counts, counts_of
 from bedside.measures.declaration import Measure
 from bedside.measures.model import Model, View
 from bedside.measures.pair import Pair
-from bedside.stats.arrays import Floats, ratio
+from bedside.stats.arrays import Floats, lazy, ratio
+from bedside.stats.groups import squares_by_patient
 from bedside.stats.intervals import wilson
 
 SPARSE = 10
 """Patients, in a simple sample of like precision."""
+_CELLS = np.eye(4).reshape(2, 2, 4)
+"""By side and class: one patient in tp, fp, fn or tn."""
 
 
-def _room(model: Model, group: Floats, *, within: bool) -> Floats:
-    """How many more cases, and controls, a group could have had; NaN where it has enough.
-
-    `within`, that is no more than the group's other patients. A threshold's odds can be huge, and would
-    otherwise let a model that flags nobody seem able to do great harm.
-    """
-    total, size = model.sample.class_weights[:, None], model.sample.effective_sizes[:, None]
-    share = np.minimum(ratio(group, total), 1)
-    more = np.multiply(wilson(share, size, model.question.z).upper, total) - group
-    return np.where(share * size < SPARSE, np.minimum(more, group[::-1]) if within else more, np.nan)
-
-
-def _with_more_flagged(counts: Counts, gained: Floats, lost: Floats) -> Counts:
-    """Four variants, in place of resamples: more cases flagged, more controls, and fewer of each."""
-    none = np.zeros_like(gained[0])
-    cases = np.stack([gained[0], none, -lost[0], none], axis=-1).clip(-counts.tp, counts.fn)
-    controls = np.stack([none, gained[1], none, -lost[1]], axis=-1).clip(-counts.fp, counts.tn)
-    tp, fp, fn, tn = counts.tp + cases, counts.fp + controls, counts.fn - cases, counts.tn - controls
-    return counts._replace(tp=tp, fp=fp, fn=fn, tn=tn, flagged=tp + fp)
+def _changed(counts: Counts, moves: Floats, amounts: Floats) -> Counts:
+    """Variants, in place of resamples. Each moves its amount between two cells, or as many as there are."""
+    cells = np.stack(counts[:4])[..., 0]
+    amounts = np.where(moves.any(axis=1)[:, None], np.minimum(amounts, cells[moves.argmin(axis=1)]), 0)
+    tp, fp, fn, tn = cells[..., None] + moves.T[:, None] * amounts.T
+    observed = counts.observed + moves[:, ::2].sum(axis=1) * amounts.T / counts.n
+    return counts._replace(tp=tp, fp=fp, fn=fn, tn=tn, flagged=tp + fp, observed=observed)
 
 
 class Variants:
-    """The cells of a model, or of a pair's model, with each thin cell raised in turn. Measures share them."""
+    """The cells of a model, or of a pair, with each thin cell raised in turn. Measures share them."""
 
     def __init__(self, model: Model, pair: Pair | None) -> None:
-        self.model, self.pair = model, pair
-        self._counts: dict[bool, Counts] = {}
+        self.model, self.pair, self.sample = model, pair, model.sample
+        self._counts: dict[bool, list[Counts]] = {}
 
-    def _varied(self, *, within: bool) -> Counts:
-        if within not in self._counts:
-            model, counts = self.model, counts_of(View(self.model))
-            # Within a pair, the thin groups are those on whom the two disagree.
-            sides = self.pair.moved if self.pair else np.reshape(counts[:4], (2, 2, -1))
-            self._counts[within] = _with_more_flagged(
-                counts, *(_room(model, side, within=within) for side in sides)
-            )
-        return self._counts[within]
+    @lazy
+    def _groups(self) -> Floats:
+        """By side, class and threshold. Within a pair, the sides are those on whom the two disagree."""
+        return self.pair.moved if self.pair else np.reshape(counts_of(View(self.model))[:4], (2, 2, -1))
+
+    @lazy
+    def _each(self) -> Floats:
+        """What a patient of those groups weighs. Few of one patient's rows may fall in a thin group, so with
+        several rows per patient it is the group's own mean, taken with one typical patient more."""
+        sample = self.sample
+        typical = ratio(sample.class_weights, sample.effective_sizes)
+        typical = np.where(np.isnan(typical), typical[::-1], typical)[:, None]
+        if sample.rows.cluster is None:
+            return typical
+        if self.pair:
+            squares = [self.pair.in_cell(own, not own, squares_by_patient) for own in (True, False)]
+        else:
+            cuts, reach = len(self.model.question.thresholds), self.model[Cells].bins - 1
+            sides = (np.zeros_like(reach), reach), (reach, np.full_like(reach, cuts))
+            squares = [squares_by_patient(sample, first, stop, cuts) for first, stop in sides]
+        return np.asarray((np.array(squares) + typical**2) / (self._groups + typical))
+
+    def _room(self, among: Floats) -> Floats:
+        """How many more patients each group could have had, as a share of these; NaN where it has enough."""
+        share = np.minimum(ratio(self._groups, among), 1)
+        more = (
+            np.multiply(wilson(share, among / self._each, self.model.question.z).upper, among) - self._groups
+        )
+        return np.where(self._groups < SPARSE * self._each, more, np.nan)
+
+    def _varied(self, *, within: bool) -> list[Counts]:
+        """The model's variants, and the comparator's.
+
+        `within`, no more cross the threshold than a group has other patients. A threshold's odds can be huge,
+        and would otherwise let a model that flags nobody seem able to do great harm.
+        """
+        groups, thin = self._groups, self.sample.effective_sizes < SPARSE
+        crossing = self._room(self.sample.class_weights[:, None])
+        amounts = np.concatenate(np.minimum(crossing, groups[:, ::-1]) if within else crossing)
+        moves = np.concatenate(_CELLS - _CELLS[::-1])
+        rivals = np.zeros_like(moves)
+        if thin.any():
+            amounts = np.concatenate([amounts, *self._room(groups.sum(axis=1, keepdims=True))[:, thin]])
+            turning = (_CELLS - _CELLS[:, ::-1])[:, thin]
+            moves, rivals = np.concatenate([moves, *turning]), np.concatenate([rivals, *turning[::-1]])
+        varied = [_changed(counts_of(View(self.model)), moves, amounts)]
+        if self.pair:
+            other = counts_of(View(self.pair.comparator))
+            taken = {
+                name: getattr(other, name)[self.pair.at] for name in ("tp", "fp", "fn", "tn", "threshold")
+            }
+            varied.append(_changed(other._replace(**taken), rivals, amounts))
+        return varied
 
     def limits(self, measure: Measure) -> tuple[Floats, Floats] | None:
         """At each threshold, for the model or the pair's difference; NaN where no cell is thin."""
         if measure.name not in FORMULAS or self.model.rates:
             return None
-        formula = FORMULAS[measure.name]
-        values = formula(self._varied(within=measure.family == "clinical value"))
-        if self.pair:
-            values = values - formula(counts_of(View(self.pair.comparator)))[self.pair.at]
+        within = measure.family == "clinical value"
+        if within not in self._counts:
+            self._counts[within] = self._varied(within=within)
+        values, *other = (FORMULAS[measure.name](counts) for counts in self._counts[within])
+        values = values - sum(other)
         return np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)

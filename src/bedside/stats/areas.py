@@ -30,12 +30,11 @@ class Ranked:
     def _in_order(self, values: Floats) -> Floats:
         return values if values is self.sample.ones else values.take(self.ranking.order)
 
-    def areas(self) -> Floats:
-        """The AUC and the average precision."""
+    def areas(self, ahead: float = 0.0) -> Floats:
+        """The AUC and the average precision, were controls of weight `ahead` to outrank everyone."""
         size = self.sample.size
-        whole, one_step = np.ones((1, 1), np.uint8), np.zeros(size, np.int8)
-        entries = np.zeros(size, np.int32), self.ranking.first, self.case, self.w, one_step
-        return _areas(entries, whole, np.ones((1, 1)))[:, 0]
+        entries = np.zeros(size, np.int32), self.ranking.first, self.case, self.w, np.zeros(size, np.int8)
+        return _areas(entries, np.ones((1, 1), np.uint8), np.ones((1, 1)), ahead)[:, 0]
 
     def resampled_areas(self, resampler: Resampler) -> Callable[[Block], Floats]:
         entries = self._pooled(resampler) if resampler.units.in_lots else self._each_row(resampler)
@@ -78,8 +77,9 @@ class Ranked:
         return found[:, : _thin(self.ranking.first, self.case, self.w, count, sample.n, stride, least, found)]
 
 
-def _areas(entries: Entries, counts: Counts, inflation: Floats) -> Floats:
+def _areas(entries: Entries, counts: Counts, inflation: Floats, ahead: float = 0.0) -> Floats:
     sums = np.zeros((6, counts.shape[1]))
+    sums[2] = ahead
     _descend(*entries, counts, inflation, sums)
     _, _, controls, cases, wrong, precision = sums
     return np.stack([1 - ratio(wrong, cases * controls), ratio(precision, cases)])

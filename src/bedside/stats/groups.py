@@ -68,6 +68,28 @@ def overlapping_groups(sample: Sample, first: Bins, stop: Bins, size: int) -> Gr
     return _walked(sample, first, stop, np.zeros(size), np.zeros(size))
 
 
+def squares_by_patient(sample: Sample, first: Bins, stop: Bins, size: int) -> Floats:
+    """For the cases and the controls of such groups: the sum of the squares of each patient's `w` there."""
+    cluster, squares = np.asarray(sample.rows.cluster), np.zeros((2, size))
+    _squares(sample.by_patient, cluster, first, stop, sample.kind, sample.w, squares)
+    return squares
+
+
+@kernel
+def _squares(
+    order: Ints, cluster: Ints, first: Bins, stop: Bins, kind: Codes, w: Floats, squares: Floats
+) -> None:
+    own, patient = np.zeros_like(squares), -1
+    for row in order:
+        if cluster[row] != patient:
+            own[:], patient = 0.0, cluster[row]
+        if kind[row] != LOST:
+            of, amount = kind[row], w[row]
+            for group in range(np.uint64(first[row]), np.uint64(stop[row])):
+                squares[of, group] += amount * (2 * own[of, group] + amount)
+                own[of, group] += amount
+
+
 def _walked(sample: Sample, first: Bins, stop: Bins, cases: Floats, controls: Floats) -> Groups:
     groups = Groups(cases, controls, cases + controls, np.zeros(len(cases)))
     if len(first):

@@ -98,14 +98,17 @@ def resampled_mean(draws: Floats) -> Floats:
     return np.where(undefined > MOST_UNDEFINED * draws.shape[-1], np.nan, mean)
 
 
-def wald_of_resamples(estimate: Floats, draws: Floats, z: float, *, on_logit: bool) -> Interval:
-    """Around the estimate, with the resamples' standard deviation, which may be carried to the logit."""
-    error = np.sqrt(resampled_mean((draws - resampled_mean(draws)[..., None]) ** 2))
-    if not on_logit:
-        return wald(estimate, error, z, "wald_bootstrap")
-    found = wald(logit(estimate), ratio(error, estimate * (1 - estimate)), z, "wald_bootstrap")
-    lower, upper = np.where(estimate == 1, 1, expit(np.array(found[:2])))
-    return Interval(lower, upper, found.method)
+def wald_of_resamples(estimate: Floats, doubted: Floats, draws: Floats, z: float, *, share: bool) -> Interval:
+    """Around the estimate, with the resamples' standard deviation, to which the distance to a `doubted` value
+    is added as another error. A `share` is taken to the logit, and is only doubted downward."""
+    reach = z * np.sqrt(resampled_mean((draws - resampled_mean(draws)[..., None]) ** 2))
+    if not share:
+        reach = np.hypot(reach, estimate - doubted)
+        return Interval(estimate - reach, estimate + reach, "wald_bootstrap")
+    centre, reach = logit(estimate), ratio(reach, estimate * (1 - estimate))
+    limits = expit([centre - np.hypot(reach, centre - logit(doubted)), centre + reach])
+    lower, upper = np.where(estimate == 1, 1, limits)
+    return Interval(lower, upper, "wald_bootstrap")
 
 
 def holm(p_values: Floats) -> Floats:

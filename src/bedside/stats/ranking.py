@@ -88,7 +88,8 @@ def quantiles(ascending: Floats, mass: Floats, n: float, levels: ArrayLike) -> F
     whole = np.round(position)
     position = np.where(np.abs(position - whole) <= 1e-9 + 1e-15 * n, whole, position)
     below = np.floor(position)
-    places = np.searchsorted(reached, np.stack([below, below + 1]) - 1e-9)
+    rounding = 1e-9 + 1e-16 * n * len(mass)  # of the running sum
+    places = np.searchsorted(reached, np.stack([below, below + 1]) - rounding)
     low, high = ascending[np.minimum(places, len(ascending) - 1)]
     return np.asarray(low + (position - below) * (high - low))
 

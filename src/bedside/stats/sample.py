@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bedside.stats.arrays import Bools, Codes, Floats, Ints, dot, from_the_end, lazy
 from bedside.stats.compiled import kernel
-from bedside.stats.ranking import ranked_rows
+from bedside.stats.ranking import Ranking, ranked_rows
 
 CASE, CONTROL, LOST = 0, 1, 2
 MANY = 40_000
@@ -150,6 +150,11 @@ class Sample:
         if self.w is self.count:
             return np.array([self.events, self.n - self.events])
         return np.array([dot(self.w, self.case), dot(self.w, ~self.case)])
+
+    @lazy
+    def by_patient(self) -> Ints:
+        """The rows, with those of each patient together."""
+        return Ranking(np.asarray(self.rows.cluster, np.float64)).order
 
     @lazy
     def effective_sizes(self) -> Floats:
