@@ -90,7 +90,7 @@ def report(cells):
 
 
 if __name__ == "__main__":
-    studies = int(sys.argv[1]) if sys.argv[1:] else 1000
+    studies = int(sys.argv[1]) if sys.argv[1:] else 2000
     cells = pd.concat([some for design in DESIGNS for some in coverage(design, studies)], ignore_index=True)
     if sys.argv[2:]:
         cells.to_csv(sys.argv[2], index=False)

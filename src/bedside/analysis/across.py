@@ -26,7 +26,7 @@ def _auc_on_logit(auc: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Fl
 
 
 def _share_on_arcsine(_: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """The middle of the interval stands for the share, since one of 100% would seem further out than it is."""
+    """The middle of the interval stands for the share, since 100% would seem further out than it is."""
     low, high = np.arcsin(np.sqrt([lower, upper]))
     return (low + high) / 2, (high - low) / 2
 

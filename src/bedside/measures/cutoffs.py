@@ -186,9 +186,7 @@ def min_errors(counts: Counts) -> Floats:
     "Cut-off with the highest odds ratio",
     undefined="no cut-off leaves patients in all four cells",
     resampling=None,
-    note=lambda model: (
-        "No interval: this cut-off tends to lie where a cell is nearly empty, and does not settle."
-    ),
+    note=lambda model: "No interval: this cut-off lies beside a nearly empty cell, and does not settle.",
 )
 def max_odds_ratio(counts: Counts) -> Floats:
     """Maximises the odds ratio, where all four cells are above 0."""

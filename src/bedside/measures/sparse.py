@@ -25,7 +25,7 @@ _CELLS = np.eye(4).reshape(2, 2, 4)
 def _changed(counts: Counts, moves: Floats, amounts: Floats) -> Counts:
     """Variants, in place of resamples. Each moves its amount between two cells, or as many as there are."""
     cells = np.stack(counts[:4])[..., 0]
-    amounts = np.where(moves.any(axis=1)[:, None], np.minimum(amounts, cells[moves.argmin(axis=1)]), 0)
+    amounts = np.where(moves.any(axis=1, keepdims=True), np.minimum(amounts, cells[moves.argmin(axis=1)]), 0)
     tp, fp, fn, tn = cells[..., None] + moves.T[:, None] * amounts.T
     observed = counts.observed + moves[:, ::2].sum(axis=1) * amounts.T / counts.n
     return counts._replace(tp=tp, fp=fp, fn=fn, tn=tn, flagged=tp + fp, observed=observed)

@@ -57,7 +57,7 @@ class Resampler:
         self, tallies: Sequence[Callable[["Block"], Floats]], resamples: int, done: Callable[[float], None]
     ) -> list[Floats]:
         """Each tally of the sample and of every resample. `done` is told each finished share."""
-        lanes = BATCH * (16 if self.sample.size < 4_000 else 4 if self.size < 500_000 else 1)
+        lanes = BATCH * (16 if self.sample.size < 4_000 else 8 if self.size < 500_000 else 1)
 
         found: dict[int, Floats] = {}
 

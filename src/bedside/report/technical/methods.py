@@ -27,6 +27,7 @@ _INTERVALS = {
     "hartung_knapp": "Hartung and Knapp's method",
     "prediction": "a prediction interval",
 }
+_OF_LOTS = "_of_lots"
 _MAIN = ("auc", "oe_ratio", "calibration_slope", "sensitivity", "specificity", "net_benefit")
 
 
@@ -41,8 +42,6 @@ def methods(material: Material) -> Iterator[Block]:
     )
     texts = [terms.joined(*part) for part in parts]
     yield from (Paragraph(text, "quote") for text in texts)
-    if cited := [full for name, full in REFERENCES.items() if any(name in text for text in texts)]:
-        yield from (Heading("References", 2), Bullets(sorted(cited, key=str.lower)))
     rows = [
         [
             str(row.label),
@@ -52,6 +51,9 @@ def methods(material: Material) -> Iterator[Block]:
         for name, row in reading.measures.items()
         if row.family != "out of bag"
     ]
+    texts += [definition for _, definition, _ in rows]
+    if cited := [full for name, full in REFERENCES.items() if any(name in text for text in texts)]:
+        yield from (Heading("References", 2), Bullets(sorted(cited, key=str.lower)))
     yield Heading("Definitions", 2)
     yield Table(
         "The measures, and how their intervals were found",
@@ -68,6 +70,7 @@ def _intervals(reading: Reading) -> dict[str, list[str]]:
     own = rows.comparator.isna()
     kept = rows.band.isna() & (own | ~rows.measure.isin(rows.measure[own].unique()))
     named = rows.loc[kept, ["measure", "interval"]].dropna().drop_duplicates()
+    named = named.assign(interval=named.interval.str.removesuffix(_OF_LOTS)).drop_duplicates()
     ways: dict[str, list[str]] = {}
     for measure, method in zip(named.measure, named.interval, strict=True):
         ways.setdefault(measure, []).append(_INTERVALS.get(method, method.replace("_", " ")))
@@ -221,6 +224,8 @@ def _inference(reading: Reading, ways: dict[str, list[str]]) -> Iterator[str]:
         drawn = numbers.counted(study.bootstrap, "resample")
         same = ", the same for all models" * (len(reading.models) > 1)
         yield f"The bootstrap drew {drawn} of {whole}{apart}{same}."
+        if reading.tables.estimates.interval.str.endswith(_OF_LOTS).any():
+            yield "From 40,000 patients up, it drew whole lots, 2,000 of which were dealt at random."
         yield "Within resamples, follow-up was grouped at up to 32 quantiles of time." * bool(study.time)
         if "net_benefit_gain" in ways:
             yield (

@@ -24,6 +24,10 @@ REFERENCES = {
         "van Geloven N, Giardiello D, Bonneville EF, et al. Validation of prediction models in the "
         "presence of competing risks: a guide through modern methods. BMJ 2022;377:e069249."
     ),
+    "Uno et al. 2011": (
+        "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ. On the C-statistics for evaluating overall "
+        "adequacy of risk prediction procedures with censored survival data. Stat Med 2011;30:1105-17."
+    ),
     "Debray et al. 2017": (
         "Debray TPA, Damen JAAG, Snell KIE, et al. A guide to systematic review and meta-analysis of "
         "prediction model performance. BMJ 2017;356:i6460."
