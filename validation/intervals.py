@@ -16,15 +16,15 @@ import bedside
 from bedside.measures import MEASURES
 
 EVENTS = (50, 200, 1000)
-# Cells grow with the study, and `confident` errs on purpose: neither has one true value. The improvements
-# and the false alarms are other measures under a second name.
+# Cells grow with the study, and so have no true value. The improvements and the false alarms are other
+# measures under a second name. choices.py has the cut-offs.
 WANTED = [
     measure.name
     for measure in MEASURES
-    if measure.resampling not in (None, "summary")
+    if measure.resampling not in (None, "choice", "summary")
     and measure.unit != "patients"
     and measure.compared != "only"
-    and not measure.name.startswith(("false_alarms", "cutoff_confident"))
+    and not measure.name.startswith("false_alarms")
 ]
 KEYS = {
     "risk": ["old", "new"],
@@ -32,7 +32,6 @@ KEYS = {
     "bands": [0.15, 0.25, 0.4],
     "cost_missed": 4,
     "cost_false_alarm": 1,
-    "min_sensitivity": 0.8,
     "measures": WANTED,
 }
 ROW = ["model", "comparator", "band", "threshold", "measure"]
@@ -90,7 +89,7 @@ def report(cells):
 
 
 if __name__ == "__main__":
-    studies = int(sys.argv[1]) if sys.argv[1:] else 2000
+    studies = int(sys.argv[1]) if sys.argv[1:] else 1500
     cells = pd.concat([some for design in DESIGNS for some in coverage(design, studies)], ignore_index=True)
     if sys.argv[2:]:
         cells.to_csv(sys.argv[2], index=False)

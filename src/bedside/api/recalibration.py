@@ -21,6 +21,7 @@ from bedside.data.selection import step, taken
 from bedside.errors import InputError, listed, suggestion
 from bedside.report.recalibration import SUMMARISED, update_text
 from bedside.study import Presentation, Study
+from bedside.study.files import user_path
 from bedside.study.recalibration import Update
 
 _CARRIED = (
@@ -53,7 +54,7 @@ class Recalibration:
 
     def save(self, out: str | PathLike[str]) -> Path:
         """Write the equation file. It replaces only an earlier update of that name, unedited since."""
-        path = Path(out).expanduser()
+        path = user_path(out)
         write_equation(self.equation.to_toml(), path, self.study.equation)
         return path
 
