@@ -11,14 +11,15 @@ depend on a threshold take `threshold` too, and flag a patient where risk >= thr
 0.4375
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bedside.data import from_arrays
 from bedside.errors import InputError
-from bedside.measures import declared
+from bedside.measures import MEASURES, Measure
+from bedside.measures.cutoffs import has_constraints
 from bedside.measures.declaration import is_binary, is_timed
 from bedside.measures.model import Model, Question, View
 from bedside.stats.areas import plain_auc
@@ -31,10 +32,9 @@ _DEFAULTS = Scoring.model_construct()
 class Metric:
     """A measure as a function of arrays."""
 
-    def __init__(self, name: str) -> None:
-        self._measure = declared(name)
-        self.__name__ = name
-        self.__doc__ = f"{self._measure.label}. {self._measure.definition}"
+    def __init__(self, measure: Measure) -> None:
+        self._measure, self.__name__ = measure, measure.name
+        self.__doc__ = f"{measure.label}. {measure.definition}"
 
     def __reduce__(self) -> str:
         return self.__name__  # To another process it goes by its name, as a function does.
@@ -100,54 +100,15 @@ class Metric:
             return float(measure.compute(View(model)).item())
 
 
-observed_risk = Metric("observed_risk")
-mean_risk = Metric("mean_risk")
-auc = Metric("auc")
-average_precision = Metric("average_precision")
-harrell_c = Metric("harrell_c")
-uno_c = Metric("uno_c")
-discrimination_slope = Metric("discrimination_slope")
-brier = Metric("brier")
-scaled_brier = Metric("scaled_brier")
-log_loss = Metric("log_loss")
-oe_ratio = Metric("oe_ratio")
-calibration_intercept = Metric("calibration_intercept")
-calibration_slope = Metric("calibration_slope")
-spiegelhalter_z = Metric("spiegelhalter_z")
-ici = Metric("ici")
-e50 = Metric("e50")
-e90 = Metric("e90")
-emax = Metric("emax")
-ece = Metric("ece")
-hosmer_lemeshow = Metric("hosmer_lemeshow")
-tp = Metric("tp")
-fp = Metric("fp")
-fn = Metric("fn")
-tn = Metric("tn")
-flagged = Metric("flagged")
-sensitivity = Metric("sensitivity")
-specificity = Metric("specificity")
-ppv = Metric("ppv")
-npv = Metric("npv")
-false_alarms_per_1000_screened = Metric("false_alarms_per_1000_screened")
-false_alarms_per_1000_nonevents = Metric("false_alarms_per_1000_nonevents")
-accuracy = Metric("accuracy")
-f1 = Metric("f1")
-f2 = Metric("f2")
-mcc = Metric("mcc")
-youden = Metric("youden")
-lr_positive = Metric("lr_positive")
-lr_negative = Metric("lr_negative")
-odds_ratio = Metric("odds_ratio")
-relative_risk = Metric("relative_risk")
-hazard_ratio = Metric("hazard_ratio")
-net_benefit = Metric("net_benefit")
-net_benefit_gain = Metric("net_benefit_gain")
-standardized_net_benefit = Metric("standardized_net_benefit")
-net_interventions_avoided = Metric("net_interventions_avoided")
-expected_cost = Metric("expected_cost")
-cutoff_youden = Metric("cutoff_youden")
-cutoff_top_left = Metric("cutoff_top_left")
-cutoff_min_errors = Metric("cutoff_min_errors")
-cutoff_max_odds_ratio = Metric("cutoff_max_odds_ratio")
-cutoff_min_cost = Metric("cutoff_min_cost")
+def _is_one_number(measure: Measure) -> bool:
+    """Of one model's risks, with no comparator, resamples or constraints."""
+    own = "risk" in measure.kinds or measure.name == "observed_risk"
+    alone = measure.per != "band" and measure.compared != "only" and measure.resampling != "summary"
+    return own and alone and measure.applies is not has_constraints
+
+
+globals().update({measure.name: Metric(measure) for measure in MEASURES if _is_one_number(measure)})
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Metric: ...

@@ -10,13 +10,11 @@ from bedside.measures.discrimination import Areas
 from bedside.measures.model import Model
 from bedside.measures.pair import Pair
 from bedside.measures.smooth import Smooth
-from bedside.result import Part
+from bedside.result import LEAST, Part
 from bedside.stats.arrays import Floats, from_the_end, ratio, sums_by
 from bedside.stats.ranking import bins_of
 from bedside.stats.sample import Sample
 
-LEAST = 5
-"""The fewest patients between two points of a curve, or in a bar."""
 POINTS = 200
 
 

@@ -109,7 +109,7 @@ class Cutoffs(Tally):
 
 
 class OutOfBag(Tally):
-    """The cells at the cut-off that a resample chooses: among the patients whom it leaves out, and in itself."""
+    """The cells at a resample's own cut-off: among the patients whom it leaves out, and in itself."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -226,7 +226,11 @@ def _constrained(counts: Counts, *, confidently: bool) -> Floats:
     return np.where(_best(np.where(allowed, first, np.nan)), second, np.nan)
 
 
-constraining = partial(rule, applies=lambda model: bool(model.question.constraints))
+def has_constraints(model: Model) -> bool:
+    return bool(model.question.constraints)
+
+
+constraining = partial(rule, applies=has_constraints)
 
 
 @constraining("Cut-off that meets the constraints", undefined="no threshold meets the constraints")

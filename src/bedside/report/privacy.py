@@ -5,11 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bedside.result import COLUMNS, Tables
+from bedside.result import COLUMNS, LEAST, Tables
 from bedside.study import Study
 
-LEAST = 5
-"""A smaller risk group is next to one patient. `min_cell` would blank every decile of a small study."""
 _GROUP = ["cohort", "by", "level"]
 _DESCRIBED = ["cohort", "variable"]
 
@@ -51,6 +49,7 @@ def shown(result: Tables, small: pd.DataFrame) -> Tables:
 def _without_thin_bands(estimates: pd.DataFrame, least: int) -> pd.DataFrame:
     """Such a risk group keeps its size, but loses its risks and outcomes."""
     bands = estimates[estimates.band.notna()]
+    # `min_cell` would blank every decile of a small study.
     limit = np.where(bands.level.isna(), min(least, LEAST), least)
     thin = bands[(bands.measure == "n") & (bands.estimate > 0) & (bands.estimate < limit)]
     if thin.empty:

@@ -14,6 +14,8 @@ Columns = dict[str, Literal["text", "number", "flag"]]
 Part = Mapping[str, Any]
 """Some rows of a table: for each column, an array or one value for them all. What is left out is empty."""
 
+LEAST = 5
+"""The fewest patients behind a step of a curve, a bar or a risk group that is shown."""
 TEXT = pd.StringDtype(na_value=np.nan)
 
 

@@ -13,8 +13,8 @@ from bedside.report.plots.chart import Chart
 from bedside.report.plots.marks import Key, Look
 from bedside.report.plots.risks import SIDES, bars, density, histograms
 from bedside.report.plots.scope import Line, Scope
-from bedside.report.privacy import LEAST
 from bedside.report.words.calibration import loose_up_to
+from bedside.result import LEAST
 
 _STRIP, _GAP = 0.15, 0.04
 
