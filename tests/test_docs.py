@@ -4,6 +4,7 @@ import doctest
 import importlib
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 import bedside
+from bedside.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -49,6 +51,18 @@ def test_a_guides_examples_print_what_it_shows(page, tmp_path, monkeypatch):
 
     assert outcome.attempted
     assert not outcome.failed
+
+
+def test_the_recalibration_example_prints_what_it_shows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = FENCED.findall((ROOT / "docs/equations.md").read_text(encoding="utf-8"))
+    [console] = [code for kind, code in blocks if kind == "console"]
+    _, demo, _, recalibrate, shown = re.split(r"^\$ bedside (.*)\n", console, flags=re.MULTILINE)
+
+    assert main(shlex.split(demo)) == 0
+    capsys.readouterr()
+    assert main(shlex.split(recalibrate)) == 0
+    assert capsys.readouterr().out == shown
 
 
 @pytest.mark.parametrize("module", MODULES)
