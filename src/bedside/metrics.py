@@ -23,7 +23,8 @@ from bedside.measures.cutoffs import has_constraints
 from bedside.measures.declaration import is_binary, is_timed
 from bedside.measures.model import Model, Question, View
 from bedside.stats.areas import plain_auc
-from bedside.stats.sample import Rows, Sample
+from bedside.stats.rows import Rows
+from bedside.stats.sample import Sample
 from bedside.study.scoring import Scoring
 
 _DEFAULTS = Scoring.model_construct()

@@ -145,3 +145,13 @@ def test_a_sensitivity_of_1_in_a_small_group_is_tested_about_as_fisher_would():
 
     # Fisher's exact test of 19 in 19 against 34 in 42 gives 0.049.
     assert row(result, "heterogeneity", model="flag", by="ward").p_value == approx(0.049, abs=0.01)
+
+
+def test_groups_that_all_have_a_sensitivity_of_1_do_not_differ():
+    patients = simulate(8800).assign(ward=np.repeat(list("ABCDEFGHI"), [8000] + [100] * 8), flag=1)
+
+    result = bedside.validate(
+        patients, outcome="y", test="flag", by="ward", operating_point=0.2, measures="sensitivity"
+    )
+
+    assert row(result, "heterogeneity", model="flag", by="ward").p_value == approx(1)

@@ -171,3 +171,19 @@ def test_average_precision_allows_for_a_control_that_stands_for_many():
     spoilt = 0.4 * 20 / (20 + 99 * 1.96**2 / 4) + 0.6 * 0.01
     assert found.estimate == approx(0.4 + 0.6 * 0.01)
     assert 0.8 * spoilt < found.lower < spoilt
+
+
+def test_no_limit_of_net_benefit_passes_a_stated_prevalence():
+    patients = {"y": [1] * 8 + [0] * 200, "risk": [0.5] * 18 + [0.01] * 190}
+
+    result = bedside.validate(patients, outcome="y", risk="risk", prevalence=0.05, thresholds=0.1)
+
+    assert row(result, "net_benefit", model="risk").upper <= 0.05
+
+
+def test_a_perfect_average_precision_still_allows_for_one_false_alarm():
+    patients = {"y": [1] * 6 + [0] * 40, "risk": [0.9] * 6 + [0.1] * 40}
+
+    found = row(bedside.validate(patients, outcome="y", risk="risk"), "average_precision", model="risk")
+
+    assert (found.lower, found.upper) == approx((6 / (6 + 1.96**2 / 4), 1), abs=1e-4)

@@ -87,6 +87,13 @@ def test_rounded_risks_are_exact_with_their_cutoffs_and_no_note():
     assert not tallied.estimates.note.str.contains("tally").any()
 
 
+def test_continuous_risks_leave_every_cutoff_empty():
+    table = bedside.validate(in_polars(PATIENTS), **BINARY, risk="new", **QUICK).estimates
+    cutoffs = table[table.measure.str.startswith("cutoff_")]
+    assert len(cutoffs) == 4
+    assert cutoffs.estimate.isna().all()
+
+
 def test_resampled_intervals_and_paired_tests_agree_with_memory():
     study = SURVIVAL | PAIR | {"bootstrap": 400, "measures": ["net_benefit", "harrell_c", "auc", "evpi"]}
     patients = PATIENTS.assign(new=PATIENTS.old * np.exp(0.03 * np.sin(PATIENTS.id) - 0.03))

@@ -159,3 +159,19 @@ def test_the_cutoff_with_the_highest_odds_ratio_has_no_interval():
 
     assert (np.isnan(found.lower), found.basis) == (True, "apparent")
     assert "does not settle" in found.note
+
+
+def test_a_cutoff_without_an_interval_meets_no_requirement():
+    result = bedside.validate(simulate(400), outcome="y", risk="new", require="cutoff_max_odds_ratio >= 0")
+
+    assert result.requirements.status.item() == "inconclusive"
+
+
+def test_an_out_of_bag_figure_without_an_interval_says_why():
+    keys = {"operating_point": "constrained", "min_sensitivity": 0.99, "thresholds": 0.2}
+
+    table = bedside.validate(simulate(300), outcome="y", risk="new", **keys).estimates
+
+    unlimited = table[(table.basis == "out_of_bag") & table.estimate.notna() & table.lower.isna()]
+    assert len(unlimited)
+    assert unlimited.note.str.startswith("No interval").all()

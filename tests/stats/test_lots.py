@@ -58,3 +58,16 @@ def test_among_very_many_patients_counts_order_and_threads_change_nothing(monkey
 
     assert "bootstrap_of_lots" in set(counted.estimates.interval)
     pd.testing.assert_frame_equal(counted.estimates, repeated.estimates, check_exact=True)
+
+
+def test_in_lots_a_high_auc_and_a_small_difference_have_delongs_width():
+    rng = np.random.default_rng(5)
+    y = rng.random(60_000) < 0.2
+    one = rng.normal(size=60_000) + 3.5 * y
+    data = {"y": y, "one": one, "other": one + rng.normal(0, 0.02, 60_000), "w": np.ones(60_000)}
+    keys = {"outcome": "y", "marker": ["one", "other"], "measures": "auc"}
+
+    closed, in_lots = (bedside.validate(data, **keys, **more).estimates for more in ({}, {"weight": "w"}))
+
+    assert set(in_lots.interval) == {"bootstrap_of_lots"}
+    assert list(in_lots.upper - in_lots.lower) == approx(list(closed.upper - closed.lower), rel=0.1)

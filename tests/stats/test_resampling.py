@@ -10,7 +10,8 @@ from bedside.measures import MEASURES
 from bedside.measures.model import Model, Question, View
 from bedside.stats.drawing import Units
 from bedside.stats.resampling import Block, Resampler
-from bedside.stats.sample import Rows, Sample
+from bedside.stats.rows import Rows
+from bedside.stats.sample import Sample
 from tests.helpers import simulate
 
 QUESTION = Question(np.array([0.15, 0.3, 0.45]), 1.96, (0, 0.2, 0.4, 1), costs=(4, 1))

@@ -25,10 +25,14 @@ def _auc_on_logit(auc: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Fl
     return logit(auc), reach / (auc * (1 - auc))
 
 
-def _share_on_arcsine(_: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """The middle of the interval stands for the share, since 100% would seem further out than it is."""
-    low, high = np.arcsin(np.sqrt([lower, upper]))
-    return (low + high) / 2, (high - low) / 2
+def _arcsine(share: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    value, low, high = np.arcsin(np.sqrt([share, lower, upper]))
+    return value, (high - low) / 2
+
+
+def _arcsine_middle(_: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    low, reach = _arcsine(lower, lower, upper)
+    return low + reach, reach
 
 
 POOLED = {
@@ -36,16 +40,20 @@ POOLED = {
     "oe_ratio": Scale(lambda value, lower, upper: (np.log(value), np.log(upper / lower) / 2), np.exp),
     "calibration_slope": Scale(lambda value, lower, upper: (value, (upper - lower) / 2)),
 }
-TESTED = POOLED | {"sensitivity": Scale(_share_on_arcsine)}
+TESTED = {name: [scale] for name, scale in POOLED.items()} | {
+    "sensitivity": [Scale(_arcsine), Scale(_arcsine_middle)]
+}
+"""A difference must show on each scale. Near 100%, a small group's share seems further out than it is, and
+the middle of its interval further in."""
 
 
-def _on_scale(levels: list[Group], measure: str, name: str, z: float) -> tuple[list[Group], Floats, Floats]:
+def _on_scale(levels: list[Group], key: Key, scale: Scale, z: float) -> tuple[list[Group], Floats, Floats]:
     """The levels in which the measure has an interval, with its values and variances on its scale."""
-    rows = [level.at_point(Key(measure, name), name) or {} for level in levels]
+    rows = [level.at_point(key, str(key.model)) or {} for level in levels]
     value, lower, upper = (
         np.array([row.get(part, np.nan) for row in rows]) for part in ("estimate", "lower", "upper")
     )
-    values, reach = TESTED[measure].onto(value, lower, upper)
+    values, reach = scale.onto(value, lower, upper)
     errors = reach / z
     usable = np.isfinite(values) & np.isfinite(errors) & (errors > 0)
     return (
@@ -60,7 +68,7 @@ def pooled(sites: list[Group], name: str, confidence: float) -> Iterator[Part]:
     for measure, scale in POOLED.items():
         if Key(measure, name) not in sites[0].estimates:
             continue
-        used, values, variances = _on_scale(sites, measure, name, normal_quantile(confidence))
+        used, values, variances = _on_scale(sites, Key(measure, name), scale, normal_quantile(confidence))
         left_out = [site.where["level"] for site in sites if not any(site is kept for kept in used)]
         note = (
             f"Left out, as undefined or without an interval there: {', '.join(left_out)}." if left_out else ""
@@ -89,10 +97,11 @@ def heterogeneity(levels: list[Group], name: str, confidence: float) -> tuple[li
     """
     enough, z = [level for level in levels if not level.too_few], normal_quantile(confidence)
     tests = []
-    for measure in TESTED:
-        used, values, variances = _on_scale(enough, measure, name, z)
-        if len(used) > 1:
-            q, apart = departures(values, variances)
+    for measure, scales in TESTED.items():
+        scaled = [_on_scale(enough, Key(measure, name), scale, z) for scale in scales]
+        if len(used := scaled[0][0]) > 1:
+            qs, aparts = zip(*(departures(values, variances) for _, values, variances in scaled), strict=True)
+            q, apart = min(qs), np.choose(np.abs(aparts).argmin(axis=0), aparts)
             tests.append((chi_squared_p(q, len(used) - 1), q, measure, used, apart))
     if not tests:
         if not any(Key(measure, name) in levels[0].estimates for measure in TESTED):

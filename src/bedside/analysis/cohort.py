@@ -17,7 +17,8 @@ from bedside.measures.cutoffs import Cutoffs, OutOfBag
 from bedside.measures.model import Model
 from bedside.measures.pair import Pair
 from bedside.stats.arrays import Ints, dot
-from bedside.stats.sample import Design, Rows, Sample
+from bedside.stats.rows import Rows
+from bedside.stats.sample import Design, Sample
 
 Done = Callable[[float], None]
 
@@ -86,7 +87,7 @@ class Cohort:
 
     def _sample(self, rows: Rows) -> Sample:
         # Only resamples depend on the order of the rows, and ordering them fully is dear.
-        ordered = rows.merged() if self.plan.study.bootstrap else rows.in_time_order()
+        ordered = rows.merged(for_lots=True) if self.plan.study.bootstrap else rows.in_time_order()
         return Sample(ordered, self.horizon, self.design, self.drawn_apart)
 
     def _models(self, rows: Rows) -> dict[str, Model]:
@@ -175,5 +176,5 @@ class Cohort:
         group.estimates = evaluation.estimates()
         mark_chosen(group, self.apparent, pairs)
         for model in choosing:
-            add_out_of_bag(group, evaluation.view(model))
+            add_out_of_bag(group, evaluation.view(model), evaluation.suffix)
         return group

@@ -12,6 +12,7 @@ from bedside.measures.declaration import PREDICTIONS
 from bedside.measures.model import Model, Tally, View
 from bedside.measures.pair import Pair
 from bedside.measures.sparse import Variants
+from bedside.result import OF_LOTS
 from bedside.stats.arrays import Floats
 from bedside.stats.compiled import in_parallel
 from bedside.stats.intervals import Interval
@@ -41,6 +42,8 @@ class Evaluation:
         self.sample, self.study = models[0].sample, study
         self.threaded = WORTH_THREADS <= self.sample.size < (LARGE if study.bootstrap else np.inf)
         self.measures = [m for m in measures if study.bootstrap or m.resampling != "summary"]
+        self.suffix = ""
+        """Ends the name of each interval that comes from the resamples."""
         self._values: dict[tuple[int, Model], Floats] = {}
         self._needs: dict[tuple[int, Model], list[Tally]] = {}
         self._resampled: dict[Tally, Floats] = {}
@@ -128,8 +131,8 @@ class Evaluation:
         by_measure: dict[int, list[Job]] = {}
         for job in waiting:
             by_measure.setdefault(id(job.measure), []).append(job)
-        of_what = "_of_lots" if resampler.units.in_lots else ""
-        in_parallel(lambda jobs: finish(jobs, self.view, self.study, of_what), by_measure.values())
+        self.suffix = OF_LOTS if resampler.units.in_lots else ""
+        in_parallel(lambda jobs: finish(jobs, self.view, self.study, self.suffix), by_measure.values())
 
     def view(self, model: Model) -> View:
         return View(model, self._resampled.__getitem__)

@@ -12,7 +12,7 @@ from bedside.analysis.plan import Plan
 from bedside.data.patients import Patients
 from bedside.result import COLUMNS, Part, frame
 from bedside.stats.arrays import Bools, Floats, Ints
-from bedside.stats.sample import Rows
+from bedside.stats.rows import Rows
 from bedside.study import Study
 
 Frames = dict[str, pd.DataFrame]

@@ -51,10 +51,10 @@ class Job:
         return values[self.model] - (other[self.pair.at] if moved else other)
 
 
-def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study, of_what: str) -> None:
+def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study, suffix: str) -> None:
     """Complete the jobs of one measure, whose resamples are computed once for each model.
 
-    `of_what` ends the name of the method.
+    The `suffix` ends the name of the method.
     """
     measure, models = jobs[0].measure, {model for job in jobs for model in job.models}
     draws = {model: np.atleast_2d(measure.compute(resampled(model))) for model in models}
@@ -65,7 +65,7 @@ def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study, of
             undefined = draws[job.model][1].astype(np.intp)
         else:
             interval, undefined = _interval(job, job.combine(draws), resampled(job.model), study.confidence)
-            estimate.limit(interval._replace(method=f"{interval.method}{of_what}"), job.bounds)
+            estimate.limit(interval._replace(method=f"{interval.method}{suffix}"), job.bounds)
         if (some := (undefined > 0) & ~np.isnan(estimate.value)).any():
             notes = [_left_out(count, study.bootstrap) for count in undefined.tolist()]
             estimate.remark(some, np.array(notes, object))

@@ -8,7 +8,8 @@ import numpy as np
 from bedside.stats.arrays import Floats, dot, expit, from_cloglog, logit
 from bedside.stats.cox import Cox
 from bedside.stats.fits import logistic
-from bedside.stats.sample import Rows, Sample
+from bedside.stats.rows import Rows
+from bedside.stats.sample import Sample
 
 ToRisk = Callable[[Floats], Floats]
 

@@ -6,6 +6,7 @@ from bedside.analysis.estimate import FEW, Estimate
 from bedside.measures import Measure
 from bedside.measures.bands import Bands
 from bedside.measures.counts import Cells
+from bedside.measures.declaration import CHOSEN
 from bedside.measures.model import Model
 from bedside.stats.arrays import Bools
 
@@ -18,7 +19,7 @@ def explain(estimate: Estimate, measure: Measure, models: tuple[Model, ...], *, 
     """Add the notes and the basis of a model's rows, or of the difference between two models'."""
     if not measure.ranks_only and any(model.kind == "marker" for model in models):
         estimate.basis = "apparent"
-    if measure.family == "chosen thresholds":
+    if measure.family == CHOSEN:
         estimate.basis = "apparent"
     undefined = np.isnan(estimate.value)
     if unfitted:

@@ -27,13 +27,13 @@ def mark_chosen(group: Group, chosen: list[str], pairs: list[Pair]) -> None:
             estimate.remark(at_point, f"Each at its own operating point: the comparator's is {point:g}.")
 
 
-def add_out_of_bag(group: Group, view: View) -> None:
+def add_out_of_bag(group: Group, view: View, suffix: str) -> None:
     """Judge the rule that chose a model's point on the patients whom each resample leaves out.
 
     That is a mean over the cut-offs that resamples choose, but the interval must hold what this sample's
     cut-off truly does. So it is the apparent one, moved by the optimism, and reaches to that mean if need
-    be. A resample flatters its choice by as much as the left-out patients slight it: the optimism is half
-    the gap between the two.
+    be. To first order, a resample flatters its choice by as much as the left-out patients slight it, so the
+    optimism is taken as half the gap between the two.
     """
     name = str(view.model.name)
     point = group.points[name]
@@ -46,9 +46,13 @@ def add_out_of_bag(group: Group, view: View) -> None:
         optimism = resampled_mean(formula(drawn) - formula(left_out)) / 2
         lower = np.minimum(apparent["lower"] - optimism, estimate.value)
         upper = np.maximum(apparent["upper"] - optimism, estimate.value)
-        estimate.limit(Interval(lower, upper, "shifted"), declared(measure).bounds)
+        estimate.limit(Interval(lower, upper, f"shifted{suffix}"), declared(measure).bounds)
         estimate.remark(
             np.isnan(estimate.value), "Undefined because it is undefined in over 5% of the resamples."
+        )
+        unlimited = np.isnan(estimate.lower) & ~np.isnan(estimate.value) & ~estimate.constant
+        estimate.remark(
+            unlimited, "No interval: the apparent figure has none, or resamples too often lack it."
         )
         estimate.places = {"threshold": np.array([point])}
         group.estimates[Key(OUT_OF_BAG + measure, name)] = estimate

@@ -14,7 +14,7 @@ from bedside.errors import InputError
 from bedside.measures.calibration import Intercept, Slope, uncertain_rows
 from bedside.measures.model import Model
 from bedside.stats.arrays import Floats
-from bedside.stats.sample import Rows
+from bedside.stats.rows import Rows
 from bedside.study import Study
 
 _MOST_PASSES = 8

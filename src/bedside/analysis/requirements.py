@@ -10,6 +10,7 @@ from bedside.analysis.operating import OUT_OF_BAG
 from bedside.analysis.plan import Plan, for_model
 from bedside.errors import InputError
 from bedside.measures import declared
+from bedside.measures.declaration import CHOSEN
 from bedside.result import Part
 from bedside.stats.intervals import beyond_p, holm
 from bedside.study import Requirement
@@ -63,7 +64,7 @@ def _judged(plan: Plan, claim: Requirement, group: Group, name: str) -> dict[str
         # Of the intervals, only Wilson's can be trusted on a handful of events.
         return row | found | {"status": "inconclusive", "note": "Too few events to tell.", "claim": None}
     lower, upper = found["lower"], found["upper"]
-    if measure.resampling in (None, "summary"):  # a count or the like, which has no interval
+    if measure.resampling in (None, "summary") and measure.family != CHOSEN:  # a count or the like
         lower = upper = found["estimate"]
     met = lower >= claim.bound if claim.at_least else upper <= claim.bound
     not_met = upper < claim.bound if claim.at_least else lower > claim.bound

@@ -8,11 +8,11 @@ import numpy as np
 
 from bedside.measures import classification as rates
 from bedside.measures.counts import Counts, Formula, cells_of
-from bedside.measures.declaration import measure
+from bedside.measures.declaration import CHOSEN, measure
 from bedside.measures.model import Model, Resample, Tally, View
 from bedside.measures.value import expected_cost, has_costs
 from bedside.stats.arrays import Bins, Bools, Floats, Ints
-from bedside.stats.drawing import Counts as Drawn
+from bedside.stats.drawing import Drawn
 from bedside.stats.groups import groups_of, resampled_groups
 from bedside.stats.intervals import wilson
 from bedside.stats.resampling import Block, Resampler
@@ -152,7 +152,7 @@ def rule(
         return measure(
             label,
             name=f"cutoff_{name}",
-            family="chosen thresholds",
+            family=CHOSEN,
             compute=cutoff,
             kinds=("risk", "marker"),
             applies=applies,

@@ -17,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Floats])
 Resampling = Literal["bootstrap", "wald_bootstrap", "linearised_bootstrap", "choice", "summary"]
 
 PREDICTIONS: tuple[Kind, ...] = ("risk", "test", "marker")
+CHOSEN = "chosen thresholds"
+"""The family of the cut-offs that rules choose."""
 SHARE = (0.0, 1.0)
 POSITIVE = (0.0, np.inf)
 NEEDS_BOTH = "it needs patients with and without the event"

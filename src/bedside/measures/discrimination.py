@@ -25,6 +25,13 @@ concordance = partial(
 )
 
 
+def _linearised_share(resampler: Resampler, share: float, influence: Floats) -> Resample:
+    """On the logit scale, so that resamples stay between 0 and 1 and lean as the real ones do."""
+    influence *= 1 / (share * (1 - share)) if 0 < share < 1 else 0
+    change = linearised(resampler, logit([share]), [influence])
+    return lambda block: expit(change(block))
+
+
 class Areas(Tally):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -35,7 +42,12 @@ class Areas(Tally):
         return self.ranked.auc_influence(self.value[0])
 
     def resampled(self, resampler: Resampler) -> Resample:
-        return self.ranked.resampled_areas(resampler)
+        areas = self.ranked.resampled_areas(resampler)
+        if not resampler.units.in_lots:
+            return areas
+        # Lots tie neighbouring scores, which would blur a high AUC, and the gap between two alike models.
+        auc = _linearised_share(resampler, self.value[0], self.influence())
+        return lambda block: np.concatenate([auc(block), areas(block)[1:]])
 
 
 def _auc_interval(model: Model, estimate: float, influence: Floats, *, test: bool = False) -> Interval:
@@ -97,11 +109,8 @@ class Harrell(Tally):
         self.value = np.array([Concordance(model.pairs, inflated=self.inflated).estimate])
 
     def resampled(self, resampler: Resampler) -> Resample:
-        # On the logit scale, so that resamples stay between 0 and 1 and lean as the real ones do.
-        (c,), concordance = self.value, Concordance(self.model.pairs, inflated=self.inflated)
-        influence = concordance.influence() / (c * (1 - c)) if 0 < c < 1 else np.zeros(self.sample.size)
-        change = linearised(resampler, logit(self.value), [influence])
-        return lambda block: expit(change(block))
+        concordance = Concordance(self.model.pairs, inflated=self.inflated)
+        return _linearised_share(resampler, self.value[0], concordance.influence())
 
 
 class Uno(Harrell):

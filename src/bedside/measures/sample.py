@@ -21,7 +21,7 @@ class Observed(Tally):
         self.value = np.array(self.sample.observed)
 
     def resampled(self, resampler: Resampler) -> Resample:
-        if self.sample.drawn_apart and sum(self.sample.drawn_apart) == self.sample.n:  # it is stated
+        if self.sample.prevalence_is_stated:
             return lambda block: np.full(block.counts.shape[1], self.value)
         return lambda block: block.class_weights[CASE] / block.class_weights.sum(axis=0)
 
@@ -56,7 +56,7 @@ def n(view: View) -> Floats:
 @counted("Distinct patients", applies=lambda model: model.sample.rows.cluster is not None)
 def patients(view: View) -> Floats:
     """The patients to whom the rows belong, where some have several."""
-    return view.fixed(len(np.unique(np.asarray(view.model.sample.rows.cluster))))
+    return view.fixed(view.model.sample.patients)
 
 
 @counted("Events")

@@ -44,7 +44,7 @@ class Variants:
         return self.pair.moved if self.pair else np.reshape(counts_of(View(self.model))[:4], (2, 2, -1))
 
     @lazy
-    def _each(self) -> Floats:
+    def _patient_weight(self) -> Floats:
         """What a patient of those groups weighs. Few of one patient's rows may fall in a thin group, so with
         several rows per patient it is the group's own mean, taken with one typical patient more."""
         sample = self.sample
@@ -64,9 +64,10 @@ class Variants:
         """How many more patients each group could have had, as a share of these; NaN where it has enough."""
         share = np.minimum(ratio(self._groups, among), 1)
         more = (
-            np.multiply(wilson(share, among / self._each, self.model.question.z).upper, among) - self._groups
+            np.multiply(wilson(share, among / self._patient_weight, self.model.question.z).upper, among)
+            - self._groups
         )
-        return np.where(self._groups < SPARSE * self._each, more, np.nan)
+        return np.where(self._groups < SPARSE * self._patient_weight, more, np.nan)
 
     def _varied(self, *, within: bool) -> list[Counts]:
         """The model's variants, and the comparator's.
@@ -79,7 +80,7 @@ class Variants:
         amounts = np.concatenate(np.minimum(crossing, groups[:, ::-1]) if within else crossing)
         moves = np.concatenate(_CELLS - _CELLS[::-1])
         rivals = np.zeros_like(moves)
-        if thin.any():
+        if thin.any() and not self.sample.prevalence_is_stated:
             amounts = np.concatenate([amounts, *self._room(groups.sum(axis=1, keepdims=True))[:, thin]])
             turning = (_CELLS - _CELLS[:, ::-1])[:, thin]
             moves, rivals = np.concatenate([moves, *turning]), np.concatenate([rivals, *turning[::-1]])

@@ -16,6 +16,8 @@ Part = Mapping[str, Any]
 
 LEAST = 5
 """The fewest patients behind a step of a curve, a bar or a risk group that is shown."""
+OF_LOTS = "_of_lots"
+"""Ends the name of an `interval` whose resamples drew random lots of patients."""
 TEXT = pd.StringDtype(na_value=np.nan)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Bools, Codes, Floats, Ints, ratio
 from bedside.stats.compiled import in_parallel, kernel
-from bedside.stats.drawing import Counts
+from bedside.stats.drawing import Drawn
 from bedside.stats.ranking import Ranking
 from bedside.stats.resampling import Block, Resampler
 from bedside.stats.sample import CASE, CONTROL, Sample
@@ -77,7 +77,7 @@ class Ranked:
         return found[:, : _thin(self.ranking.first, self.case, self.w, count, sample.n, stride, least, found)]
 
 
-def _areas(entries: Entries, counts: Counts, inflation: Floats, ahead: float = 0.0) -> Floats:
+def _areas(entries: Entries, counts: Drawn, inflation: Floats, ahead: float = 0.0) -> Floats:
     sums = np.zeros((6, counts.shape[1]))
     sums[2] = ahead
     _descend(*entries, counts, inflation, sums)
@@ -151,7 +151,7 @@ def _descend(
     case: Bools,
     weight: Floats,
     step: Codes,
-    counts: Counts,
+    counts: Drawn,
     inflation: Floats,
     sums: Floats,
 ) -> None:

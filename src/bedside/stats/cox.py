@@ -6,7 +6,7 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Bools, Floats, Ints, dot, from_the_end, ratio, sums_by
 from bedside.stats.compiled import kernel
-from bedside.stats.drawing import Counts
+from bedside.stats.drawing import Drawn
 from bedside.stats.fits import maximise
 from bedside.stats.gathered import Gathered
 from bedside.stats.groups import as_sides, step_amounts
@@ -219,7 +219,7 @@ def resampled_hazard_ratios(block: Block, by_bin: Gathered, ratios: Floats) -> F
 
 
 @kernel
-def _one_step(kind: Ints, by_bin: Gathered, counts: Counts, ratios: Floats, sums: Floats) -> None:
+def _one_step(kind: Ints, by_bin: Gathered, counts: Drawn, ratios: Floats, sums: Floats) -> None:
     cuts, lanes = len(ratios), counts.shape[1]
     per_bin, leaving, later = (
         np.zeros((cuts + 1, lanes)),

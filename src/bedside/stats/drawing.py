@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from bedside.stats.arrays import Bins, Floats, Ints
 from bedside.stats.compiled import kernel
 from bedside.stats.ranking import Ranking
-from bedside.stats.sample import MANY, Sample
+from bedside.stats.rows import MANY
+from bedside.stats.sample import Sample
 
-Counts = NDArray[Any]
+Drawn = NDArray[Any]
 """Units by resamples: bytes where they are enough, otherwise 32-bit floats."""
 
 BATCH = 16
@@ -66,7 +67,7 @@ class Units:
         self.sizes: Floats = np.concatenate(kept)
         """How often each unit is in the sample."""
 
-    def draw(self, first: int, lanes: int) -> Counts:
+    def draw(self, first: int, lanes: int) -> Drawn:
         """So many resamples from the `first` on. Resample 0 is the sample itself."""
         # A count that is expected to be 64 passes 255 with a chance far below 1e-50.
         drawn = np.zeros((len(self.sizes), lanes), np.uint8 if self.sizes.max() <= 64 else np.float32)
@@ -102,7 +103,7 @@ class _Stratum:
         outside = [self.total - self.patients] if self.total > self.patients else []
         self.chances = np.append(sizes, outside) / max(self.total, 1)
 
-    def draw(self, generators: list[np.random.Generator], drawn: Counts) -> None:
+    def draw(self, generators: list[np.random.Generator], drawn: Drawn) -> None:
         if not self.patients:
             return
         shares = (rng.multinomial(self.total, self.chances, BATCH) for rng in generators)
@@ -117,7 +118,7 @@ class _Stratum:
 
 
 @kernel
-def _scatter(unit_of_patient: Bins, shares: Ints, states: NDArray[np.uint64], drawn: Counts) -> None:
+def _scatter(unit_of_patient: Bins, shares: Ints, states: NDArray[np.uint64], drawn: Drawn) -> None:
     """Give each chunk's draws to its patients at random. SplitMix64 yields seven draws a number, as
     runs of 9 bits; or one, for a chunk that is not full or a last few draws."""
     for start in range(0, len(unit_of_patient), _CHUNK):

@@ -6,7 +6,7 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Floats, Ints
 from bedside.stats.compiled import kernel
-from bedside.stats.drawing import Counts
+from bedside.stats.drawing import Drawn
 
 
 class Gathered(NamedTuple):
@@ -16,7 +16,7 @@ class Gathered(NamedTuple):
     units: Bins
     amounts: Floats
 
-    def sums(self, counts: Counts) -> Floats:
+    def sums(self, counts: Drawn) -> Floats:
         """By cell and resample."""
         sums = np.empty((len(self.starts) - 1, counts.shape[1]))
         sum_cells(*self, counts, sums)
@@ -54,7 +54,7 @@ def _gather(
 
 
 @kernel
-def sum_cells(starts: Ints, units: Bins, amounts: Floats, counts: Counts, sums: Floats) -> None:
+def sum_cells(starts: Ints, units: Bins, amounts: Floats, counts: Drawn, sums: Floats) -> None:
     """Four entries at a time, which is twice as fast."""
     lanes = counts.shape[1]
     for cell in range(len(sums)):

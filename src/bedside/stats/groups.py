@@ -14,7 +14,7 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Codes, Floats, Ints, from_the_end, ratio
 from bedside.stats.compiled import kernel
-from bedside.stats.drawing import Counts
+from bedside.stats.drawing import Drawn
 from bedside.stats.gathered import Gathered, sum_cells
 from bedside.stats.sample import CASE, CONTROL, LOST, Sample
 from bedside.stats.steps import Steps
@@ -129,7 +129,7 @@ def _walk(
             mass[group] += amount
 
 
-def resampled_groups(steps: Steps, by_bin: Gathered, counts: Counts, *, sides: bool) -> Floats:
+def resampled_groups(steps: Steps, by_bin: Gathered, counts: Drawn, *, sides: bool) -> Floats:
     """Cases, controls and mass, by group and resample, from amounts that are gathered by step and bin."""
     size = (len(by_bin.starts) - 1) // len(steps.kind)
     state = np.zeros((3, 2 * (size - 1) if sides else size, counts.shape[1]))
@@ -139,7 +139,7 @@ def resampled_groups(steps: Steps, by_bin: Gathered, counts: Counts, *, sides: b
 
 @kernel
 def step_amounts(
-    step: int, by_bin: Gathered, sides: bool, counts: Counts, per_bin: Floats, per_group: Floats
+    step: int, by_bin: Gathered, sides: bool, counts: Drawn, per_bin: Floats, per_group: Floats
 ) -> None:
     """Fill `per_group` with the mass that this step gives to each group in each resample."""
     lanes, cuts = counts.shape[1], len(per_bin) - 1
@@ -158,7 +158,7 @@ def step_amounts(
 
 @kernel
 def _walk_steps(
-    kind: Ints, by_bin: Gathered, sides: bool, counts: Counts, per_bin: Floats, state: Floats
+    kind: Ints, by_bin: Gathered, sides: bool, counts: Drawn, per_bin: Floats, state: Floats
 ) -> None:
     per_group = np.zeros(state.shape[1:])
     amounts, cases, controls, mass = per_group.ravel(), state[0].ravel(), state[1].ravel(), state[2].ravel()

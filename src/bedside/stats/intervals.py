@@ -107,7 +107,7 @@ def wald_of_resamples(estimate: Floats, doubted: Floats, draws: Floats, z: float
         return Interval(estimate - reach, estimate + reach, "wald_bootstrap")
     centre, reach = logit(estimate), ratio(reach, estimate * (1 - estimate))
     limits = expit([centre - np.hypot(reach, centre - logit(doubted)), centre + reach])
-    lower, upper = np.where(estimate == 1, 1, limits)
+    lower, upper = np.where(estimate > 1 - 1e-12, [doubted, np.maximum(estimate, 1)], limits)
     return Interval(lower, upper, "wald_bootstrap")
 
 

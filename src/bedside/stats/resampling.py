@@ -10,10 +10,13 @@ import numpy as np
 
 from bedside.stats.arrays import Bins, Floats, lazy, ratio, sums_by
 from bedside.stats.compiled import in_parallel
-from bedside.stats.drawing import BATCH, Counts, Units
+from bedside.stats.drawing import BATCH, Drawn, Units
 from bedside.stats.gathered import Gathered, gathered
 from bedside.stats.sample import CASE, CONTROL, LOST, Sample
 from bedside.stats.steps import Steps
+
+_MANY_UNITS = 200_000
+"""From which wide blocks of counts would take too much memory."""
 
 
 class Resampler:
@@ -27,11 +30,9 @@ class Resampler:
         self.class_rows: Floats | None = None
         """Where a whole cohort's prevalence is stated and patients differ in their number of rows, which must
         not move it: each unit's rows with and without the event. Each unit then counts as two."""
-        if cluster is not None and sample.drawn_apart and sum(sample.drawn_apart) == len(np.unique(cluster)):
-            self.unit_of_row, self.size = (
-                self.unit_of_row + self.size * sample.kind.astype(np.int32),
-                2 * self.size,
-            )
+        if cluster is not None and sample.prevalence_is_stated:
+            self.unit_of_row = self.unit_of_row + self.size * sample.kind.astype(np.int32)
+            self.size *= 2
             self.class_rows = sums_by(self.unit_of_row, sample.count, self.size).reshape(2, -1, 1)
         self.mass = self.by_step()
 
@@ -57,7 +58,7 @@ class Resampler:
         self, tallies: Sequence[Callable[["Block"], Floats]], resamples: int, done: Callable[[float], None]
     ) -> list[Floats]:
         """Each tally of the sample and of every resample. `done` is told each finished share."""
-        lanes = BATCH * (16 if self.sample.size < 4_000 else 8 if self.size < 500_000 else 1)
+        lanes = BATCH * (16 if self.sample.size < 4_000 else 8 if self.size < _MANY_UNITS else 1)
 
         found: dict[int, Floats] = {}
 
@@ -82,7 +83,7 @@ class Block:
         self._drawn = resampler.units.draw(first, lanes)
         self.counts = self._at_stated_prevalence(self._drawn)
 
-    def _at_stated_prevalence(self, counts: Counts) -> Counts:
+    def _at_stated_prevalence(self, counts: Drawn) -> Drawn:
         rows = self.resampler.class_rows
         if rows is None:
             return counts
@@ -90,7 +91,7 @@ class Block:
         return np.concatenate(counts * scales, dtype=np.float32)
 
     @lazy
-    def left_out(self) -> Counts:
+    def left_out(self) -> Drawn:
         """The counts of the patients who were not drawn; for a row of several, their expected number."""
         sizes = self.resampler.units.sizes.astype(np.float32)[:, None]
         if sizes.max() == 1:

@@ -10,7 +10,8 @@ from bedside.stats.areas import Ranked
 from bedside.stats.arrays import Bools, Floats, logit
 from bedside.stats.cox import Cox
 from bedside.stats.ranking import Ranking
-from bedside.stats.sample import Rows, Sample
+from bedside.stats.rows import Rows
+from bedside.stats.sample import Sample
 from bedside.stats.sample_size import Risks
 
 _EVENTS = 40_000

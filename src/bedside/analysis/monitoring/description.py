@@ -9,7 +9,7 @@ from bedside.analysis.monitoring.watched import Watched
 from bedside.analysis.plan import Plan
 from bedside.result import Part
 from bedside.stats.arrays import ratio, sums_by
-from bedside.stats.sample import Rows
+from bedside.stats.rows import Rows
 
 _ALWAYS = ("n", "events", "observed_risk", "mean_risk", "oe_ratio")
 _AT_THRESHOLDS = ("sensitivity", "ppv", "net_benefit")

@@ -33,7 +33,7 @@ from bedside.measures.model import Model
 from bedside.measures.pair import Pair
 from bedside.measures.smooth import KNOTS
 from bedside.stats.arrays import Floats
-from bedside.stats.sample import Rows
+from bedside.stats.rows import Rows
 
 _SCORE, _INFLATION = "score", ("inflation",)
 """Keys for what rides along with the rows, which cannot clash with a model's name."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.errors import InputError
 from bedside.measures import Measure, declared
+from bedside.measures.declaration import CHOSEN
 from bedside.measures.model import Model, View
 from bedside.study import Study
 
@@ -103,13 +104,17 @@ def within_reach(measures: list[Measure], fine: Binned, finest: Binned | None, s
     def judged(measure: Measure) -> Measure:
         if is_exact(measure.name) or model.kind not in measure.kinds or not measure.applies(model):
             return measure
-        if measure.resampling == "choice":
+        if measure.family == CHOSEN:
             return left_empty(measure, NO_CUTOFF, study)
         if not fine.excess(measure) > 1:
             return measure
         if finest and measure.name in BY_WEIGHTS and finest.excess(measure) <= 1:
             shift = _value(measure, finest.model) - _value(measure, model)
-            return replace(measure, compute=lambda view: measure.compute(view) + shift)
+            return replace(
+                measure,
+                compute=lambda view: measure.compute(view) + shift,
+                doubted=lambda model: measure.doubted(model) + shift,
+            )
         return left_empty(measure, TOO_COARSE, study)
 
     return [judged(measure) for measure in measures]

@@ -10,6 +10,7 @@ from bedside.report.reading import Reading
 from bedside.report.technical.references import REFERENCES
 from bedside.report.words import calibration, groups, sample, terms, threshold
 from bedside.report.words.terms import listed
+from bedside.result import OF_LOTS
 
 _INTERVALS = {
     "wilson": "Wilson's method",
@@ -27,7 +28,6 @@ _INTERVALS = {
     "hartung_knapp": "Hartung and Knapp's method",
     "prediction": "a prediction interval",
 }
-_OF_LOTS = "_of_lots"
 _MAIN = ("auc", "oe_ratio", "calibration_slope", "sensitivity", "specificity", "net_benefit")
 
 
@@ -70,7 +70,7 @@ def _intervals(reading: Reading) -> dict[str, list[str]]:
     own = rows.comparator.isna()
     kept = rows.band.isna() & (own | ~rows.measure.isin(rows.measure[own].unique()))
     named = rows.loc[kept, ["measure", "interval"]].dropna().drop_duplicates()
-    named = named.assign(interval=named.interval.str.removesuffix(_OF_LOTS)).drop_duplicates()
+    named = named.assign(interval=named.interval.str.removesuffix(OF_LOTS)).drop_duplicates()
     ways: dict[str, list[str]] = {}
     for measure, method in zip(named.measure, named.interval, strict=True):
         ways.setdefault(measure, []).append(_INTERVALS.get(method, method.replace("_", " ")))
@@ -224,8 +224,8 @@ def _inference(reading: Reading, ways: dict[str, list[str]]) -> Iterator[str]:
         drawn = numbers.counted(study.bootstrap, "resample")
         same = ", the same for all models" * (len(reading.models) > 1)
         yield f"The bootstrap drew {drawn} of {whole}{apart}{same}."
-        if reading.tables.estimates.interval.str.endswith(_OF_LOTS).any():
-            yield "From 40,000 patients up, it drew whole lots, 2,000 of which were dealt at random."
+        if reading.tables.estimates.interval.str.endswith(OF_LOTS).any():
+            yield "Very many patients were first dealt into random lots, and whole lots were drawn."
         yield "Within resamples, follow-up was grouped at up to 32 quantiles of time." * bool(study.time)
         if "net_benefit_gain" in ways:
             yield (
