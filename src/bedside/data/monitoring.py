@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 MAX_COUNTED = 50_000_000
 _ROW, _TREATED = "row", "treated"
-_YEAR = np.timedelta64(366, "D")
+_DAY = np.timedelta64(1, "D")
+_YEAR = 366 * _DAY
 
 
 class Calendar(NamedTuple):
@@ -165,10 +166,10 @@ def _calendar(study: "Monitoring", days: Dates, as_of: dt.date) -> tuple[Calenda
             f"From {first} to {as_of} there are more than the limit of {MAX_LEVELS:,} periods. Check those "
             "dates, or take a longer `period`."
         )
-    last_days = first + np.searchsorted(codes, np.arange(size), side="right") - 1
+    last_days = first + (np.searchsorted(codes, np.arange(size), side="right") - 1) * _DAY
     # Unless `as_of` says so, the data's latest day may not be over, and a period that ends on it could grow.
     wait = max(study.outcome_window, int(study.as_of is None))
-    settled = int(np.count_nonzero(last_days + wait <= today))
+    settled = int(np.count_nonzero(last_days + wait * _DAY <= today))
     return Calendar(names[:size], last_days, settled, as_of), codes[(days - first).astype(np.intp)]
 
 

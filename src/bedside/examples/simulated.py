@@ -42,6 +42,6 @@ def drift() -> pd.DataFrame:
             "hospital": hospital,
             "sex": rng.choice(["female", "male"], n),
             "risk": np.where(rng.random(n) < 0.01, np.nan, np.round(1 / (1 + np.exp(-log_odds)), 5)),
-            "cancer": pd.Series(cancer, dtype="Int8").where(scanned <= scanned[-1] - 60),
+            "cancer": pd.Series(cancer, dtype="Int8").where(scanned <= scanned[-1] - np.timedelta64(60, "D")),
         }
     )
