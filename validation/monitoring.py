@@ -103,7 +103,7 @@ def deployment(scenario: Scenario, rng: np.random.Generator) -> tuple[dict, dict
 
 
 def _last_day(months: int) -> object:
-    return ((START + months).astype("datetime64[D]") - 1).item()
+    return ((START + months).astype("datetime64[D]") - np.timedelta64(1, "D")).item()
 
 
 def months_to_alarm(scenario: Scenario, require: list[str], number: int) -> float:

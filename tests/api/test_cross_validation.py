@@ -174,7 +174,7 @@ def test_weights_judge_the_risks_and_params_reach_the_fit():
 
 
 def test_estimators_are_compared_with_the_users_own_model():
-    estimators = {"plain": MODEL, "shrunk": LogisticRegression(C=0.01)}
+    estimators = {"plain": MODEL, "through 0": LogisticRegression(fit_intercept=False)}
 
     result = run(estimators, data={"old": 100 * expit(X.a)}, risk="old", risk_scale="percent")
 

@@ -106,7 +106,9 @@ class _Stratum:
     def draw(self, generators: list[np.random.Generator], drawn: Drawn) -> None:
         if not self.patients:
             return
-        shares = (rng.multinomial(self.total, self.chances, BATCH) for rng in generators)
+        # NumPy keeps RandomState's draws the same between releases, and not Generator's.
+        frozen = (np.random.RandomState(rng.bit_generator) for rng in generators)
+        shares = (rng.multinomial(self.total, self.chances, BATCH) for rng in frozen)
         if self.unit_of_patient is None:
             for batch, share in enumerate(shares):
                 lanes = slice(batch * BATCH, (batch + 1) * BATCH)

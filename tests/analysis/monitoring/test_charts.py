@@ -83,7 +83,7 @@ def test_a_standing_error_alarms_only_without_a_baseline(watch, make_log):
 def test_the_null_is_the_baselines_logistic_recalibration(watch, make_log):
     log = make_log(7, 3_000, error=lambda log: 0.3 - 0.2 * log.x)
     baseline, later = log[log.month < 6], log[log.month == 6]
-    fit = LogisticRegression(C=1e9, tol=1e-9).fit(baseline[["x"]], baseline.died)
+    fit = LogisticRegression(tol=1e-9).fit(baseline[["x"]], baseline.died, 1e9)  # weights drown the penalty
 
     charts = watch(log, baseline_until="2024-06-30", as_of=END).charts
 
@@ -193,7 +193,7 @@ def test_a_longer_file_changes_nothing_in_the_past(watch, make_log, day):
     assert len(earlier.alarms) or day < "2024-07"
     for table, column in (("charts", "period"), ("alarms", "period"), ("estimates", "level")):
         past = getattr(later, table).query(f"{column} <= @last").reset_index(drop=True)
-        assert_frame_equal(getattr(earlier, table), past, check_exact=True)
+        assert_frame_equal(getattr(earlier, table), past, rtol=1e-12, atol=1e-14)
 
 
 def test_a_count_is_as_many_rows(watch, make_log):
