@@ -282,11 +282,15 @@ def test_a_rare_events_trade_is_counted_among_enough_patients_to_bear_out_its_ra
         assert int(flagged.replace(",", "")) / int(found) - 1 == pytest.approx(int(rate), rel=0.1)
 
 
+def test_a_subgroup_that_differs_is_set_against_the_others_average():
+    result = bedside.examples.run("mammography", bootstrap=0)
+    assert re.search(r"sensitivity, at 86.*? is lower than the others' average", texts(result)["technical"])
+
+
 def test_the_technical_report_says_nothing_that_its_tables_belie():
     written = texts(study("awkward"))
     text = written["technical"]
     assert re.search(r"and reviews\*\s?349.*?\* Too few events, or non-events", text)
-    assert "than the others' average" in text
     assert "belongs to the higher group" in text
     assert "Further checks of requirements: 2 inconclusive and 5 met." in text
     assert "cannot tell how far off they are" in text
