@@ -122,7 +122,7 @@ def test_the_dense_breasts_are_named_to_every_reader():
 def test_a_chosen_threshold_is_called_apparent_and_judged_out_of_bag():
     written = texts(study("chosen"))
     for text in (written["summary"], written["technical"]):
-        assert "so its figures are apparent. Out of bag, sensitivity is" in text
+        assert "so its figures are apparent. Out of bag, the rule's mean sensitivity is" in text
         assert "does so with 95% confidence" in text
 
 

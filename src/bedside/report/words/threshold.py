@@ -204,8 +204,9 @@ def choice(case: Case, *, plain: bool = False) -> str:
         return opening
     if plain:
         return f"{opening} In new patients, expect it to find {numbers.frequency(found.estimate)} events."
-    return f"{opening} Out of bag, sensitivity is {numbers.share(found, terms.ci(case.reading))}" + (
-        f" and specificity {numbers.share(cleared)}." if cleared.known else "."
+    return (
+        f"{opening} Out of bag, the rule's mean sensitivity is {numbers.share(found, terms.ci(case.reading))}"
+        + (f" and specificity {numbers.share(cleared)}." if cleared.known else ".")
     )
 
 
