@@ -4,7 +4,7 @@ A unit is a row, or all the rows of one patient. Among very many patients it is 
 random. Sums over lots vary as sums over patients do, and the resamples then cost the same for any number.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,13 +24,6 @@ LOTS = 2000
 _CHUNK = 2**9
 
 
-class _Part(NamedTuple):
-    """Units that are drawn together, among `total` patients of whom the others are outside this subgroup."""
-
-    sizes: Floats
-    total: float
-
-
 class Units:
     """Whole patients are drawn with replacement; in a case-control study, cases and controls apart."""
 
@@ -44,21 +37,18 @@ class Units:
             cases = (
                 int(np.searchsorted(patients.distinct(), sample.drawn_apart[0])) if sample.drawn_apart else 0
             )
-        parts = [_Part(sizes, sizes.sum())]
-        if sample.drawn_apart:
-            parts = [_Part(*part) for part in zip(np.split(sizes, [cases]), sample.drawn_apart, strict=True)]
+        parts, totals = (
+            np.split(sizes, [cases] if sample.drawn_apart else []),
+            sample.drawn_apart or [sizes.sum()],
+        )
         rng = np.random.default_rng([seed, 2**32 - 1])
         self._strata: list[_Stratum] = []
         renumbered, kept, start = [], [], 0
-        for some, total in parts:
+        for some, total in zip(parts, totals, strict=True):
             units = np.arange(len(some), dtype=np.int32)
             if len(some) >= MANY and some.max() == 1:
-                units, some, total, self.in_lots = (
-                    _dealt(len(some), int(total), rng),
-                    np.ones(LOTS),
-                    LOTS,
-                    True,
-                )
+                self.in_lots, units = True, _dealt(len(some), int(total), rng)
+                some, total = np.ones(LOTS), LOTS
             self._strata.append(_Stratum(some, start, total))
             renumbered.append(units + start)
             kept.append(some)
@@ -89,7 +79,7 @@ def _dealt(patients: int, total: int, rng: np.random.Generator) -> Bins:
 
 
 class _Stratum:
-    """A part whose units are numbered from `start`."""
+    """Units from `start` on, among `total` patients of whom the others are outside this subgroup."""
 
     def __init__(self, sizes: Floats, start: int, total: float) -> None:
         self.start, self.total, self.patients = start, int(total), int(sizes.sum())
