@@ -6,6 +6,8 @@ from pytest import approx
 from scipy.stats import norm
 
 import bedside
+from bedside.analysis.estimate import Estimate
+from bedside.stats.intervals import Interval
 from tests.helpers import findings, row, rows, simulate
 
 
@@ -187,3 +189,12 @@ def test_a_perfect_average_precision_still_allows_for_one_false_alarm():
     found = row(bedside.validate(patients, outcome="y", risk="risk"), "average_precision", model="risk")
 
     assert (found.lower, found.upper) == approx((6 / (6 + 1.96**2 / 4), 1), abs=1e-4)
+
+
+def test_an_interval_that_its_bounds_cut_to_a_point_is_no_interval():
+    found = Estimate(1.0)
+
+    found.limit(Interval(1.0, 1.2, "shifted"), (0, 1))
+
+    assert np.isnan([found.lower, found.upper]).all()
+    assert found.note[0].startswith("No interval")

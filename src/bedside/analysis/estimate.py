@@ -52,10 +52,9 @@ class Estimate:
         for place, part in enumerate((interval.lower, interval.upper, interval.p_value)):
             numbers[place] = part.ravel() if isinstance(part, np.ndarray) else part
         numbers += undefined
-        width = numbers[1] - numbers[0]
-        self.constant = width <= 1e-12 + 1e-10 * abs(self.value)
-        kept = (width < np.inf) & ~self.constant
         self.lower, self.upper = limits = numbers[:2].clip(*bounds)
+        self.constant = self.upper - self.lower <= 1e-12 + 1e-10 * abs(self.value)
+        kept = (numbers[1] - numbers[0] < np.inf) & ~self.constant
         self.p_value, self.interval = numbers[2], interval.method
         if not kept.all():
             limits[:, ~kept] = self.p_value[self.constant] = np.nan
