@@ -1,5 +1,7 @@
 """Simulated patients for the benchmarks, and the timer that they share."""
 
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -27,6 +29,32 @@ def simulate(n, seed=1, level=-1.5):
             "group": rng.integers(0, 8, n),
         }
     )
+
+
+def command(*words, **keys):
+    """A run of `bedside`, from start to end, with the keys as flags."""
+    flags = [
+        f"--{key.replace('_', '-')}={value}"
+        for key, values in keys.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    done = subprocess.run([sys.executable, "-m", "bedside", *words, *flags], capture_output=True, text=True)
+    if done.returncode in (1, 2):  # the others are verdicts
+        raise SystemExit(done.stderr)
+
+
+def seconds(job):
+    """As a cell of a table: the faster of two runs, or a single long one."""
+    times = []
+    while len(times) < 2 and sum(times) < 8:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return f"{min(times):.{1 if min(times) > 1 else 2 if min(times) > 0.1 else 3}f} s"
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def timed(job, budget=3.0):

@@ -70,6 +70,13 @@ def show(cells, by):
         print(f"| {name} |", *(f"{spread(some.coverage[some.events == events])} |" for events in EVENTS))
 
 
+def show_misses(cells):
+    low = cells.coverage < np.where(cells.events == 50, 91, 93)
+    high = (cells.events > 50) & (cells.coverage > 97)
+    print(f"\nOf {len(cells):,} cells, {high.sum()} are over the goal, and these {low.sum()} under it:")
+    print(cells[low].round({"coverage": 1}).to_string(index=False))
+
+
 def report(cells):
     rare = cells.given < 50
     print(f"{rare.sum()} of {len(cells):,} cells are left out: under half of their studies get an interval.")
@@ -80,12 +87,7 @@ def report(cells):
     show(others, "design")
     show(others, "kind")
     show(cells, "measure")
-    low, high = (
-        others.coverage < np.where(others.events == 50, 91, 93),
-        (others.events > 50) & (others.coverage > 97),
-    )
-    print(f"\nOf {len(others):,} cells, {high.sum()} are over the goal, and these {low.sum()} under it:")
-    print(others[low].drop(columns="kind").round({"coverage": 1}).to_string(index=False))
+    show_misses(others.drop(columns="kind"))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,24 @@ from bedside.analysis.operating import add_out_of_bag, mark_chosen
 from bedside.analysis.plan import CURRENT_PRACTICE, Plan, for_model
 from bedside.data.patients import Patients
 from bedside.errors import InputError
-from bedside.measures.cutoffs import Cutoffs, OutOfBag
+from bedside.measures.choosing import Cutoffs
 from bedside.measures.model import Model
 from bedside.measures.pair import Pair
-from bedside.stats.arrays import Ints, dot
+from bedside.stats.arrays import dot
 from bedside.stats.rows import Rows
 from bedside.stats.sample import Design, Sample
 
 Done = Callable[[float], None]
+_INHERITED = (
+    *("plan", "name", "horizon", "names", "question"),
+    *("design", "drawn_apart", "class_weights", "fits", "points", "apparent"),
+)
+
+
+class Level(NamedTuple):
+    by: str
+    name: str
+    rows: Rows
 
 
 def rows_of(patients: Patients) -> Rows:
@@ -150,8 +160,14 @@ class Cohort:
     def _whole(self, done: Done) -> Group:
         return self._evaluate(self.models, {}, done)
 
-    def subgroup(self, by: str, level: str, members: Ints, done: Done) -> Group:
-        return self._evaluate(self._models(self.rows.take(members)), {"by": by, "level": level}, done)
+    def subgroup(self, level: Level) -> Group:
+        return self._evaluate(
+            self._models(level.rows), {"by": level.by, "level": level.name}, lambda share: None
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets only what subgroups inherit, and not the cohort's patients."""
+        return {name: getattr(self, name) for name in _INHERITED}
 
     def _without_predictions(self, sample: Sample, models: dict[str, Model]) -> list[Model]:
         """The sample itself, and then the default strategies."""
@@ -171,7 +187,7 @@ class Cohort:
         everyone, *defaults = self._without_predictions(models[self.names[0]].sample, models)
         evaluation = Evaluation([everyone, *models.values(), *defaults], pairs, self.plan.measures, study)
         choosing = [m for name, m in models.items() if m.rule and name in self.points and study.bootstrap]
-        evaluation.resample([model[OutOfBag] for model in choosing], done)
+        evaluation.resample([model[Cutoffs] for model in choosing], done)
         group = Group.of(everyone, {"cohort": self.name, "horizon": self.horizon} | where, self.points)
         group.estimates = evaluation.estimates()
         mark_chosen(group, self.apparent, pairs)

@@ -46,20 +46,25 @@ class Estimate:
             notes[rows] = np.where(earlier == "", np.asarray(added, object), earlier + " " + added)
             self.note = notes
 
-    def limit(self, interval: Interval, bounds: tuple[float, float]) -> None:
-        """Take an interval, but none for an undefined estimate and none of width 0."""
+    def limit(self, interval: Interval, bounds: tuple[float, float], lacking: str = "") -> None:
+        """Take an interval, but none for an undefined estimate and none of width 0.
+
+        `lacking` says why the interval itself may be undefined.
+        """
         numbers, undefined = np.empty((3, len(self.value))), 0 * self.value
         for place, part in enumerate((interval.lower, interval.upper, interval.p_value)):
             numbers[place] = part.ravel() if isinstance(part, np.ndarray) else part
         numbers += undefined
         self.lower, self.upper = limits = numbers[:2].clip(*bounds)
-        self.constant = self.upper - self.lower <= 1e-12 + 1e-10 * abs(self.value)
-        kept = (numbers[1] - numbers[0] < np.inf) & ~self.constant
+        self.constant = constant = self.upper - self.lower <= 1e-12 + 1e-10 * abs(self.value)
+        kept = (numbers[1] - numbers[0] < np.inf) & ~constant
         self.p_value, self.interval = numbers[2], interval.method
         if not kept.all():
-            limits[:, ~kept] = self.p_value[self.constant] = np.nan
+            limits[:, ~kept] = self.p_value[constant] = np.nan
             self.interval = np.where(kept, np.array(interval.method, object), "")
-            self.remark(self.constant, "No interval: nothing in this sample makes the estimate vary.")
+            self.remark(constant, "No interval: nothing in this sample makes the estimate vary.")
+            if lacking:
+                self.remark(~kept & ~constant & ~np.isnan(self.value), f"No interval: {lacking}.")
 
     def at(self, place: int) -> dict[str, float]:
         return {"estimate": self.value[place], "lower": self.lower[place], "upper": self.upper[place]}

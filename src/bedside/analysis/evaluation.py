@@ -107,11 +107,9 @@ class Evaluation:
         if interval is None:
             job.resample = measure.resampling is not None and self.study.bootstrap > 0
             return
-        job.estimate.limit(interval, job.bounds)
-        estimate = job.estimate
-        if measure.resampling:  # otherwise it is a test, with a p-value alone
-            missing = np.isnan(estimate.lower) & ~np.isnan(estimate.value) & ~estimate.constant
-            estimate.remark(missing, "No interval: its formula fails on an empty cell or a single patient.")
+        # What has no way to be resampled is a test, with a p-value alone.
+        lacking = "its formula fails on an empty cell or a single patient" if measure.resampling else ""
+        job.estimate.limit(interval, job.bounds, lacking)
 
     def resample(self, also: Iterable[Tally], done: Callable[[float], None]) -> None:
         """Run the bootstrap, and give their intervals to the jobs that wait for it."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bedside.analysis.cohort import Cohort
 from bedside.analysis.estimate import FEW, Estimate, Group, Key
-from bedside.measures.cutoffs import Cutoffs
+from bedside.measures.choosing import Cutoffs
 from bedside.result import Part
 from bedside.stats.arrays import Floats, Ints
 from bedside.stats.intervals import beyond_p

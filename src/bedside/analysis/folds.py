@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from bedside.analysis.cohort import Cohort, rows_of
+from bedside.analysis.cohort import Cohort, Level, rows_of
 from bedside.analysis.dictionary import every_entry
 from bedside.analysis.estimate import Group
 from bedside.analysis.plan import Plan
@@ -79,7 +79,9 @@ def with_spread(tables: Frames, study: Study, patients: Patients, fold: Ints, by
     members = {str(number): np.flatnonzero(fold == number) for number in numbers}
     with np.errstate(all="ignore"):
         cohort = Cohort(plan, rows_of(patients), None, None, None)
-        groups = [cohort.subgroup(by, level, rows, lambda share: None) for level, rows in members.items()]
+        groups = [
+            cohort.subgroup(Level(by, level, cohort.rows.take(rows))) for level, rows in members.items()
+        ]
     for group in groups:
         group.estimates = {key: found for key, found in group.estimates.items() if not key.per_band}
     owner = np.arange(len(fold)) if patients.patient is None else patients.patient

@@ -4,8 +4,8 @@ import numpy as np
 
 from bedside.analysis.estimate import Estimate, Group, Key
 from bedside.measures import declared
+from bedside.measures.choosing import out_of_and_in_bag
 from bedside.measures.counts import FORMULAS
-from bedside.measures.cutoffs import out_of_and_in_bag
 from bedside.measures.model import View
 from bedside.measures.pair import Pair
 from bedside.stats.intervals import Interval, resampled_mean
@@ -46,13 +46,10 @@ def add_out_of_bag(group: Group, view: View, suffix: str) -> None:
         optimism = resampled_mean(formula(drawn) - formula(left_out)) / 2
         lower = np.minimum(apparent["lower"] - optimism, estimate.value)
         upper = np.maximum(apparent["upper"] - optimism, estimate.value)
-        estimate.limit(Interval(lower, upper, f"shifted{suffix}"), declared(measure).bounds)
+        lacking = "the apparent figure has none, or resamples too often lack it"
+        estimate.limit(Interval(lower, upper, f"shifted{suffix}"), declared(measure).bounds, lacking)
         estimate.remark(
             np.isnan(estimate.value), "Undefined because it is undefined in over 5% of the resamples."
-        )
-        unlimited = np.isnan(estimate.lower) & ~np.isnan(estimate.value) & ~estimate.constant
-        estimate.remark(
-            unlimited, "No interval: the apparent figure has none, or resamples too often lack it."
         )
         estimate.places = {"threshold": np.array([point])}
         group.estimates[Key(OUT_OF_BAG + measure, name)] = estimate

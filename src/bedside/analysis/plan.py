@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ class Plan:
             horizons.setdefault(for_model(self.study.horizon, name), []).append(name)
         return horizons
 
-    @cached_property
+    @property
     def measures(self) -> list[Measure]:
         """Those asked for, with those that the requirements rest on."""
         if not self.study.measures:
@@ -74,7 +73,8 @@ class Plan:
         if study.volume and "max_false_alarms" in constraints:
             constraints["max_false_alarms"] *= 12 / study.volume
         thresholds, z = np.array(study.curve_thresholds), normal_quantile(study.confidence)
-        return Question(thresholds, z, study.bands, bool(study.competing), study.costs, constraints)
+        rules = {m.name.removeprefix("cutoff_") for m in self.measures if m.resampling == "choice"}
+        return Question(thresholds, z, study.bands, bool(study.competing), study.costs, constraints, rules)
 
     def _check_models(self) -> None:
         study = self.study

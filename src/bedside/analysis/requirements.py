@@ -70,10 +70,20 @@ def _judged(plan: Plan, claim: Requirement, group: Group, name: str) -> dict[str
     not_met = upper < claim.bound if claim.at_least else lower > claim.bound
     if np.isnan(lower) and not found.get("note"):
         found["note"] = "Its interval needs resamples, and `bootstrap` is 0."
-    chosen = isinstance(for_model(plan.study.operating_point, name), str) and measure.per == "threshold"
-    if met and chosen and found.get("basis") == "apparent" and not plan.study.bootstrap:
-        met, found["note"] = False, "The threshold was chosen on these patients; judging it needs resamples."
+    if met and measure.per == "threshold" and (reason := _flattered(plan, group, name, found)):
+        met, found["note"] = False, f"The threshold was chosen on these patients; {reason}."
     return row | found | {"status": "met" if met else "not_met" if not_met else "inconclusive"}
+
+
+def _flattered(plan: Plan, group: Group, name: str, found: dict[str, Any]) -> str:
+    """Why a figure at a chosen threshold cannot show that a requirement is met, if it cannot."""
+    if found["basis"] != "apparent" or not isinstance(for_model(plan.study.operating_point, name), str):
+        return ""
+    if not plan.study.bootstrap:
+        return "judging it needs resamples"
+    point = group.estimates.get(Key("operating_point", name))  # a subgroup has none
+    here = point is not None and point.basis == "apparent"
+    return "this measure has no out-of-bag figure, so judge it in other patients" if here else ""
 
 
 def _shortfall_p(row: dict[str, Any], confidence: float) -> float:

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bedside.analysis.across import heterogeneity, pooled, within
 from bedside.analysis.characteristics import characteristics_of
-from bedside.analysis.cohort import Cohort, Done, rows_of
+from bedside.analysis.cohort import Cohort, Done, Level, rows_of
 from bedside.analysis.curves import curves_of, reclassification_of
 from bedside.analysis.dictionary import dictionary_of
 from bedside.analysis.estimate import Group
@@ -17,15 +18,13 @@ from bedside.analysis.evaluation import LARGE, WORTH_THREADS
 from bedside.analysis.findings import findings_of
 from bedside.analysis.plan import Plan, for_model
 from bedside.analysis.requirements import requirements_of
+from bedside.analysis.sharing import each_group
 from bedside.data.patients import Labels, Patients, Step
 from bedside.errors import InputError
 from bedside.result import COLUMNS, Part, frame
 from bedside.stats.arrays import Ints
 from bedside.stats.compiled import in_parallel
 from bedside.study import Study
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def _members(codes: Ints, levels: tuple[str, ...]) -> dict[str, Ints]:
@@ -40,21 +39,14 @@ def members_of(patients: Patients) -> dict[str | None, Any]:
     return dict(_members(*patients.cohort).items()) if patients.cohort else {None: slice(None)}
 
 
-def each_group(work: Callable[[T], R], groups: Sequence[T], sizes: Sequence[int]) -> list[R]:
-    """Groups take a thread each, unless one is most of the work: then each in turn takes all the threads."""
-    return in_parallel(
-        work, groups, worthwhile=max(sizes, default=0) <= max(0.55 * sum(sizes), WORTH_THREADS)
-    )
-
-
 def analyse(study: Study, patients: Patients, done: Done = lambda share: None) -> dict[str, pd.DataFrame]:
     """The tables, by name. `done` is told of each share of the work as it is finished."""
     plan = Plan(study, {name: model.kind for name, model in patients.models.items()})
     everyone, cohorts, tables = rows_of(patients), members_of(patients), Tabulation(plan)
     work = len(patients.status) * len(plan.horizons) * (1 + len(patients.groups))
 
-    def done_with(rows: int) -> Done:
-        return lambda share: done(share * rows / work)
+    def done_with(rows: int, share: float = 1) -> None:
+        done(share * rows / work)
 
     chosen: dict[float | None, dict[str, float]] = {}
     with np.errstate(all="ignore"):  # what is undefined is NaN, and the tables say why
@@ -65,17 +57,22 @@ def analyse(study: Study, patients: Patients, done: Done = lambda share: None) -
                 cohort = Cohort(plan, rows, name, horizon, chosen.get(horizon))
                 if study.development or study.split_date:
                     chosen[horizon] = cohort.cutoffs
-                tables.add_whole(cohort, cohort.whole(done_with(len(rows.status))))
+                tables.add_whole(cohort, cohort.whole(partial(done_with, len(rows.status))))
                 groups = _subgroups(cohort, labels, done_with)
                 for by in labels:
                     tables.add_levels(cohort, by, [group for group in groups if group.where["by"] == by])
         return tables.finished(patients.flow, list(characteristics_of(patients, cohorts)))
 
 
-def _subgroups(cohort: Cohort, labels: dict[str, Labels], done_with: Callable[[int], Done]) -> list[Group]:
-    todo = [(by, level, rows) for by, column in labels.items() for level, rows in _members(*column).items()]
-    sizes = [len(rows) for _, _, rows in todo]
-    return each_group(lambda task: cohort.subgroup(*task, done_with(len(task[2]))), todo, sizes)
+def _subgroups(cohort: Cohort, labels: dict[str, Labels], done_with: Callable[[int], None]) -> list[Group]:
+    members = {(by, level): rows for by in labels for level, rows in _members(*labels[by]).items()}
+    sizes = {group: len(rows) for group, rows in members.items()}
+    return each_group(
+        sizes,
+        lambda group: Level(*group, cohort.rows.take(members[group])),
+        cohort.subgroup,
+        lambda group: done_with(sizes[group]),
+    )
 
 
 class Tabulation:

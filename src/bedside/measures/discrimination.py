@@ -85,8 +85,7 @@ def auc(view: View) -> Floats:
 def _with_a_false_alarm(model: Model) -> Floats:
     """A control may stand for many, so that one more at the top would spoil the precision there. The
     bootstrap cannot know that. Its weight is that of the z²/4 patients in Wilson's variance."""
-    sample = model.sample
-    each = ratio(sample.class_weights[CONTROL], sample.effective_sizes[CONTROL])
+    each = model.sample.typical_weights[CONTROL]
     return model[Areas].ranked.areas(float(np.nan_to_num(each)) * model.question.z**2 / 4)[1:]
 
 

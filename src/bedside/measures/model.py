@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, cast
 
@@ -32,6 +32,8 @@ class Question:
     """Of a missed event, and of a false alarm."""
     constraints: dict[str, float] = field(default_factory=dict)
     """By the study's keys, with `max_false_alarms` as a fraction of all patients."""
+    resampled_rules: Collection[str] = ()
+    """The rules whose cut-offs need intervals."""
 
 
 @dataclass(eq=False)

@@ -48,7 +48,7 @@ class Variants:
         """What a patient of those groups weighs. Few of one patient's rows may fall in a thin group, so with
         several rows per patient it is the group's own mean, taken with one typical patient more."""
         sample = self.sample
-        typical = ratio(sample.class_weights, sample.effective_sizes)
+        typical = sample.typical_weights
         typical = np.where(np.isnan(typical), typical[::-1], typical)[:, None]
         if sample.rows.cluster is None:
             return typical

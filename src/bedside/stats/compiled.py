@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,18 +28,23 @@ def kernel(loop: F) -> F:
     return cast(F, compiled)
 
 
+def threads() -> int:
+    """How many this work may use. Work that is already on one of them stays there."""
+    return 1 if hasattr(_local, "worker") else int(numba.config.NUMBA_NUM_THREADS)
+
+
+def quietly(work: Callable[[T], R], item: T) -> R:
+    with np.errstate(all="ignore"):  # what is undefined is NaN, and the tables say why
+        return work(item)
+
+
 def in_parallel(work: Callable[[T], R], items: Iterable[T], *, worthwhile: bool = True) -> list[R]:
-    """`map` on `NUMBA_NUM_THREADS` threads. Work that is already on one of them stays there."""
-
-    def run(item: T) -> R:
-        with np.errstate(all="ignore"):  # what is undefined is NaN, and the tables say why
-            return work(item)
-
-    todo = list(items)
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(todo))
-    if threads < 2 or not worthwhile or hasattr(_local, "worker"):
+    """`map` on `NUMBA_NUM_THREADS` threads."""
+    todo, run = list(items), partial(quietly, work)
+    workers = min(threads(), len(todo))
+    if workers < 2 or not worthwhile:
         return [run(item) for item in todo]
-    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_local, "worker", True))
+    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_local, "worker", True))
     try:
         return list(pool.map(run, todo))
     finally:

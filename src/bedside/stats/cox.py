@@ -8,8 +8,8 @@ from bedside.stats.arrays import Bins, Bools, Floats, Ints, dot, from_the_end, r
 from bedside.stats.compiled import kernel
 from bedside.stats.drawing import Drawn
 from bedside.stats.fits import maximise
-from bedside.stats.gathered import Gathered
-from bedside.stats.groups import as_sides, step_amounts
+from bedside.stats.gathered import Gathered, sum_cells
+from bedside.stats.groups import as_sides
 from bedside.stats.resampling import Block
 from bedside.stats.sample import CASE, Sample
 
@@ -221,20 +221,23 @@ def resampled_hazard_ratios(block: Block, by_bin: Gathered, ratios: Floats) -> F
 @kernel
 def _one_step(kind: Ints, by_bin: Gathered, counts: Drawn, ratios: Floats, sums: Floats) -> None:
     cuts, lanes = len(ratios), counts.shape[1]
-    per_bin, leaving, later = (
-        np.zeros((cuts + 1, lanes)),
-        np.zeros((2 * cuts, lanes)),
-        np.zeros((2 * cuts, lanes)),
-    )
+    per_bin, above = np.empty((cuts + 1, lanes)), np.zeros((cuts + 1, lanes))
+    later, below = np.zeros((2, cuts, lanes)), np.empty(lanes)
     for step in range(len(kind) - 1, -1, -1):
-        step_amounts(step, by_bin, True, counts, per_bin, leaving)
-        for cut in range(cuts if kind[step] == CASE else 0):
+        starts = by_bin.starts[step * (cuts + 1) : (step + 1) * (cuts + 1) + 1]
+        per_bin[:], below[:] = 0.0, 0.0
+        sum_cells(starts, by_bin.units, by_bin.amounts, counts, per_bin)
+        for cut in range(cuts - 1, -1, -1):
             for lane in range(lanes):
-                lower = later[cut, lane] + leaving[cut, lane] / 2
-                upper = later[cuts + cut, lane] + leaving[cuts + cut, lane] / 2
+                above[cut, lane] = above[cut + 1, lane] + per_bin[cut + 1, lane]
+        for cut in range(cuts):
+            for lane in range(lanes):
+                below[lane] += per_bin[cut, lane]
+                later[0, cut, lane] += below[lane]
+                later[1, cut, lane] += above[cut, lane]
+            for lane in range(lanes if kind[step] == CASE else 0):
+                lower = later[0, cut, lane] - below[lane] / 2
+                upper = later[1, cut, lane] - above[cut, lane] / 2
                 share = 1 / (upper * ratios[cut] + lower + 1e-300)
-                sums[0, cut, lane] += leaving[cuts + cut, lane] * lower * share
-                sums[1, cut, lane] += leaving[cut, lane] * upper * share
-        for side in range(2 * cuts):
-            for lane in range(lanes):
-                later[side, lane] += leaving[side, lane]
+                sums[0, cut, lane] += above[cut, lane] * lower * share
+                sums[1, cut, lane] += below[lane] * upper * share

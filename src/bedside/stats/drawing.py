@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from bedside.stats.arrays import Bins, Floats, Ints
 from bedside.stats.compiled import kernel
-from bedside.stats.ranking import Ranking
 from bedside.stats.rows import MANY
 from bedside.stats.sample import Sample
 
@@ -32,7 +31,7 @@ class Units:
         self.of_row: Bins = np.arange(sample.size, dtype=np.int32)
         sizes, cases = sample.count, int(np.count_nonzero(sample.case))
         if sample.rows.cluster is not None:
-            patients = Ranking(sample.rows.cluster.astype(np.float64))
+            patients = sample.by_patient
             self.of_row, sizes = patients.ranks(), np.ones(np.count_nonzero(patients.first))
             cases = (
                 int(np.searchsorted(patients.distinct(), sample.drawn_apart[0])) if sample.drawn_apart else 0

@@ -18,7 +18,7 @@ class Gathered(NamedTuple):
 
     def sums(self, counts: Drawn) -> Floats:
         """By cell and resample."""
-        sums = np.empty((len(self.starts) - 1, counts.shape[1]))
+        sums = np.zeros((len(self.starts) - 1, counts.shape[1]))
         sum_cells(*self, counts, sums)
         return sums
 
@@ -55,12 +55,12 @@ def _gather(
 
 @kernel
 def sum_cells(starts: Ints, units: Bins, amounts: Floats, counts: Drawn, sums: Floats) -> None:
-    """Four entries at a time, which is twice as fast."""
+    """An empty cell is left as it is. Four entries go at a time, which is twice as fast."""
     lanes = counts.shape[1]
-    for cell in range(len(sums)):
-        for lane in range(lanes):
-            sums[cell, lane] = 0.0
+    for cell in range(len(starts) - 1):
         start, stop = starts[cell], starts[cell + 1]
+        for lane in range(lanes if start < stop else 0):
+            sums[cell, lane] = 0.0
         fours = stop - (stop - start) % 4
         for at in range(start, fours, 4):
             a, b, c, d = units[at], units[at + 1], units[at + 2], units[at + 3]

@@ -19,6 +19,9 @@ from bedside.stats.gathered import Gathered, sum_cells
 from bedside.stats.sample import CASE, CONTROL, LOST, Sample
 from bedside.stats.steps import Steps
 
+_RUN = 16
+"""Steps that a group takes at once: few enough for their amounts to stay in the fastest cache."""
+
 
 class Groups(NamedTuple):
     cases: Floats
@@ -71,7 +74,7 @@ def overlapping_groups(sample: Sample, first: Bins, stop: Bins, size: int) -> Gr
 def squares_by_patient(sample: Sample, first: Bins, stop: Bins, size: int) -> Floats:
     """For the cases and the controls of such groups: the sum of the squares of each patient's `w` there."""
     cluster, squares = np.asarray(sample.rows.cluster), np.zeros((2, size))
-    _squares(sample.by_patient, cluster, first, stop, sample.kind, sample.w, squares)
+    _squares(sample.by_patient.order, cluster, first, stop, sample.kind, sample.w, squares)
     return squares
 
 
@@ -133,45 +136,62 @@ def resampled_groups(steps: Steps, by_bin: Gathered, counts: Drawn, *, sides: bo
     """Cases, controls and mass, by group and resample, from amounts that are gathered by step and bin."""
     size = (len(by_bin.starts) - 1) // len(steps.kind)
     state = np.zeros((3, 2 * (size - 1) if sides else size, counts.shape[1]))
-    _walk_steps(steps.kind, by_bin, sides, counts, np.empty((size, counts.shape[1])), state)
+    held = np.empty((min(_RUN, len(steps.kind)), counts.shape[1]))
+    per_cell = np.empty((len(held) * size, counts.shape[1]))
+    _walk_steps(steps.kind, by_bin, sides, counts, per_cell, held, state)
     return state
 
 
 @kernel
-def step_amounts(
-    step: int, by_bin: Gathered, sides: bool, counts: Drawn, per_bin: Floats, per_group: Floats
+def _walk_steps(
+    kind: Ints, by_bin: Gathered, sides: bool, counts: Drawn, per_cell: Floats, held: Floats, state: Floats
 ) -> None:
-    """Fill `per_group` with the mass that this step gives to each group in each resample."""
-    lanes, cuts = counts.shape[1], len(per_bin) - 1
-    starts = by_bin.starts[step * len(per_bin) :]
-    sum_cells(starts, by_bin.units, by_bin.amounts, counts, per_bin if sides else per_group)
-    if sides:
-        below, above = np.zeros(lanes), np.zeros(lanes)
-        for cut in range(cuts):
-            for lane in range(lanes):
-                below[lane] += per_bin[cut, lane]
-                per_group[cut, lane] = below[lane]
-            for lane in range(lanes):
-                above[lane] += per_bin[cuts - cut, lane]
-                per_group[2 * cuts - 1 - cut, lane] = above[lane]
+    """Each group in turn goes through a run of steps. `held` is what each of those steps gives to it, and a
+    side holds what the last one did, and one bin more."""
+    run, size, groups = len(held), len(per_cell) // len(held), state.shape[1]
+    occupied = np.zeros(run, np.bool_)
+    for stop in range(len(kind), 0, -run):
+        first = max(stop - run, 0)
+        starts = by_bin.starts[first * size : stop * size + 1]
+        sum_cells(starts, by_bin.units, by_bin.amounts, counts, per_cell)
+        for place in range(groups):
+            # The sides below grow from the first bin up, and then those above from the last bin down.
+            above = sides and place >= size - 1
+            group, added = (groups + size - 2 - place, groups - place) if above else (place, place)
+            if not sides or place in (0, size - 1):
+                occupied[:] = False
+            cases, controls, mass = state[0, group], state[1, group], state[2, group]
+            for step in range(stop - first - 1, -1, -1):
+                cell, amounts = step * size + added, held[step]
+                if starts[cell] < starts[cell + 1]:
+                    _hold(amounts, per_cell[cell], occupied[step])
+                    occupied[step] = True
+                if occupied[step] and kind[first + step] == LOST:
+                    _share_out(amounts, cases, controls, mass)
+                elif occupied[step]:
+                    _grow(amounts, cases if kind[first + step] == CASE else controls, mass)
+
+
+# Only as functions of their own do these three loops vectorise.
 
 
 @kernel
-def _walk_steps(
-    kind: Ints, by_bin: Gathered, sides: bool, counts: Drawn, per_bin: Floats, state: Floats
-) -> None:
-    per_group = np.zeros(state.shape[1:])
-    amounts, cases, controls, mass = per_group.ravel(), state[0].ravel(), state[1].ravel(), state[2].ravel()
-    for step in range(len(kind) - 1, -1, -1):
-        step_amounts(step, by_bin, sides, counts, per_bin, per_group)
-        if kind[step] == LOST:
-            for at in range(len(amounts)):
-                factor = 1 + amounts[at] / mass[at] if amounts[at] > 0 else 1.0
-                cases[at] *= factor
-                controls[at] *= factor
-                mass[at] += amounts[at]
-        else:
-            grown = cases if kind[step] == CASE else controls
-            for at in range(len(amounts)):
-                grown[at] += amounts[at]
-                mass[at] += amounts[at]
+def _hold(held: Floats, more: Floats, too: bool) -> None:
+    for lane in range(len(held)):
+        held[lane] = held[lane] + more[lane] if too else more[lane]
+
+
+@kernel
+def _grow(amounts: Floats, grown: Floats, mass: Floats) -> None:
+    for lane in range(len(amounts)):
+        grown[lane] += amounts[lane]
+        mass[lane] += amounts[lane]
+
+
+@kernel
+def _share_out(amounts: Floats, cases: Floats, controls: Floats, mass: Floats) -> None:
+    for lane in range(len(amounts)):
+        factor = 1 + amounts[lane] / (mass[lane] + (amounts[lane] == 0))
+        cases[lane] *= factor
+        controls[lane] *= factor
+        mass[lane] += amounts[lane]

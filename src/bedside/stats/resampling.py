@@ -67,8 +67,9 @@ class Resampler:
             block = Block(self, first, -(-wanted // BATCH) * BATCH)
             for place, work in enumerate(tallies):
                 part = work(block)
-                whole = found.setdefault(place, np.empty((*part.shape[:-1], resamples + 1)))
-                whole[..., first : first + wanted] = part[..., :wanted]
+                if place not in found:  # another thread may still get there first
+                    found.setdefault(place, np.empty((*part.shape[:-1], resamples + 1)))
+                found[place][..., first : first + wanted] = part[..., :wanted]
             done(wanted / (resamples + 1))
 
         in_parallel(tally, range(0, resamples + 1, lanes))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bedside.stats.arrays import Bools, Codes, Floats, Ints, dot, from_the_end, lazy
+from bedside.stats.arrays import Bools, Codes, Floats, dot, from_the_end, lazy, ratio
 from bedside.stats.compiled import kernel
 from bedside.stats.ranking import Ranking
 from bedside.stats.rows import Rows
@@ -104,7 +104,7 @@ class Sample:
     @lazy
     def patients(self) -> float:
         """`n`, unless some have several rows."""
-        return self.n if self.rows.cluster is None else len(np.unique(self.rows.cluster))
+        return self.n if self.rows.cluster is None else int(np.count_nonzero(self.by_patient.first))
 
     @property
     def prevalence_is_stated(self) -> bool:
@@ -112,9 +112,9 @@ class Sample:
         return self.drawn_apart is not None and sum(self.drawn_apart) == self.patients
 
     @lazy
-    def by_patient(self) -> Ints:
+    def by_patient(self) -> Ranking:
         """The rows, with those of each patient together."""
-        return Ranking(np.asarray(self.rows.cluster, np.float64)).order
+        return Ranking(np.asarray(self.rows.cluster, np.float64))
 
     @lazy
     def effective_sizes(self) -> Floats:
@@ -131,6 +131,11 @@ class Sample:
                 squares = float(np.square(np.bincount(self.rows.cluster, w)).sum())
             sizes.append(w.sum() ** 2 / squares if squares else 0.0)
         return np.array(sizes)
+
+    @property
+    def typical_weights(self) -> Floats:
+        """The `w` that one of those cases, and one of those controls, stands for."""
+        return ratio(self.class_weights, self.effective_sizes)
 
     @property
     def followed(self) -> Floats:

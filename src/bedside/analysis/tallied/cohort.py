@@ -7,7 +7,7 @@ difference is that of the two models' estimates, with its interval from a coarse
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bedside.analysis.estimate import Group, Key
 from bedside.analysis.evaluation import Evaluation
 from bedside.analysis.operating import mark_chosen
 from bedside.analysis.plan import Plan
+from bedside.analysis.sharing import each_group
 from bedside.analysis.tallied.estimates import Estimates, evaluated, of_model, of_pair
 from bedside.analysis.tallied.limits import (
     BY_WEIGHTS,
@@ -26,7 +27,6 @@ from bedside.analysis.tallied.limits import (
     left_empty,
     within_reach,
 )
-from bedside.analysis.validation import each_group
 from bedside.data.engine import Batch, Checked, Counted, Split, TooManyCells
 from bedside.measures import Measure
 from bedside.measures.model import Model
@@ -39,6 +39,23 @@ _SCORE, _INFLATION = "score", ("inflation",)
 """Keys for what rides along with the rows, which cannot clash with a model's name."""
 MOST_RESAMPLED = 100_000
 """Beyond this many cells, even an exact tally is resampled in coarser ones."""
+
+
+class _Own(NamedTuple):
+    """One model's tallies in one level."""
+
+    fine: Counted
+    finest: Counted | None
+    coarse: Counted | None
+    """For the resamples, where `fine` is too dear."""
+
+
+class _Level(NamedTuple):
+    where: dict[str, Any]
+    outcomes: Counted
+    flags: Counted | None
+    own: dict[str, _Own]
+    joint: list[Counted]
 
 
 class TalliedCohort(Cohort):
@@ -109,31 +126,39 @@ class TalliedCohort(Cohort):
             for name in self.names
             for level in (batch.coarse_levels if self.horizon is not None and BY_WEIGHTS & asked else ())
         }
-        joint = {names: batch.joint(names) for names in self._compared()}
+        joint = [batch.joint(names) for names in self._compared()]
         flags = {}
         if self.plan.study.bootstrap and "evpi" in asked:
             with suppress(TooManyCells):
                 flags = batch.flags(self.names, exact_times=False)
 
-        def analysed(level: int) -> tuple[Group, dict[str, Model]]:
-            where = {"by": split.by, "level": split.names[level]} if split.by else {}
-            group = self._of_outcomes(split.outcomes[level], flags.get(level), where)
-            models, reach = {}, {}
-            for name in self.names:
-                models[name], reach[name], estimates = self._own(
-                    batch, name, level, finest.get((name, level))
-                )
-                group.estimates |= estimates
-            pairs = [pair for cells in joint.values() for pair in self.pairs(self._models_of(cells[level]))]
-            for pair in pairs:
-                measures = self._shared(reach[str(pair.model.name)], reach[str(pair.comparator.name)])
-                group.estimates |= of_pair(pair, models, group.estimates, measures, self.plan.study)
-            self._finish(group, {name for name in self.names if fine[name][level].wider}, pairs)
-            done(split.outcomes[level].count.sum())
-            return group, {} if split.by else models
+        def own(name: str, level: int) -> _Own:
+            cells = fine[name][level]
+            dear = self.plan.study.bootstrap and (cells.wider or len(cells.count) > MOST_RESAMPLED)
+            return _Own(cells, finest.get((name, level)), batch.coarse(name, level) if dear else None)
 
-        sizes = [len(fine[self.names[0]][level].count) for level in batch.levels]
-        return each_group(analysed, batch.levels, sizes)
+        def gather(level: int) -> _Level:
+            where = {"by": split.by, "level": split.names[level]} if split.by else {}
+            models, pairs = {name: own(name, level) for name in self.names}, [both[level] for both in joint]
+            return _Level(where, split.outcomes[level], flags.get(level), models, pairs)
+
+        sizes = {level: len(fine[self.names[0]][level].count) for level in batch.levels}
+        return each_group(
+            sizes, gather, self._analysed, lambda level: done(split.outcomes[level].count.sum())
+        )
+
+    def _analysed(self, level: _Level) -> tuple[Group, dict[str, Model]]:
+        """With its models, if it is the whole cohort."""
+        group, models, reach = self._of_outcomes(level.outcomes, level.flags, level.where), {}, {}
+        for name, tallies in level.own.items():
+            models[name], reach[name], estimates = self._own(name, tallies)
+            group.estimates |= estimates
+        pairs = [pair for cells in level.joint for pair in self.pairs(self._models_of(cells))]
+        for pair in pairs:
+            measures = self._shared(reach[str(pair.model.name)], reach[str(pair.comparator.name)])
+            group.estimates |= of_pair(pair, models, group.estimates, measures, self.plan.study)
+        self._finish(group, {name for name, tallies in level.own.items() if tallies.fine.wider}, pairs)
+        return group, {} if level.where else models
 
     def _inflation(self, outcomes: Counted, times: Floats) -> Floats:
         """The weight for censoring of those who have an event at these times, or outlast the horizon."""
@@ -159,23 +184,20 @@ class TalliedCohort(Cohort):
         group.estimates |= evaluated(Evaluation([everyone], [], evpi, study))
         return group
 
-    def _own(
-        self, batch: Batch, name: str, level: int, finest: Counted | None
-    ) -> tuple[Model, list[Measure], Estimates]:
+    def _own(self, name: str, tallies: _Own) -> tuple[Model, list[Measure], Estimates]:
         """A model, the measures with those left empty that its tally cannot give, and their estimates."""
 
         def binned(model: Model, cells: Counted) -> Binned:
             return Binned(model, self._models_of(cells.wider)[name] if cells.wider else None)
 
-        study, measures, fine = self.plan.study, self.plan.measures, batch.fine(name)[level]
+        study, measures, (fine, finest, coarse) = self.plan.study, self.plan.measures, tallies
         model = self._models_of(fine)[name]
         if fine.wider:
             narrowest = binned(self._models_of(finest)[name], finest) if finest else None
             measures = within_reach(measures, binned(model, fine), narrowest, study)
-        if not (study.bootstrap and (fine.wider or len(fine.count) > MOST_RESAMPLED)):
+        if coarse is None:
             return model, measures, evaluated(Evaluation([model], [], measures, study))
-        coarse = self._models_of(batch.coarse(name, level))[name]
-        return model, measures, of_model(model, coarse, measures, study)
+        return model, measures, of_model(model, self._models_of(coarse)[name], measures, study)
 
     def _shared(self, ours: list[Measure], theirs: list[Measure]) -> list[Measure]:
         """The measures of a difference, which is left empty where either model's measure is."""
