@@ -22,6 +22,7 @@ benchmark: .venv/installed-test
 coverage: .venv/installed
 	$(BIN)/python validation/intervals.py
 	$(BIN)/python validation/choices.py
+	$(BIN)/python validation/lots.py
 	$(BIN)/python validation/verdicts.py
 
 docs: .venv/installed

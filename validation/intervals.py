@@ -47,10 +47,10 @@ def limits(design, events, seed):
     return estimates(design, events, seed)[["lower", "upper"]].to_numpy()
 
 
-def coverage(design, studies):
+def coverage(design, studies, sizes=EVENTS):
     """A row for each measure of each model or pair, at each threshold and size."""
     truth = estimates(design, 500_000, 0, bootstrap=0)
-    for events in EVENTS:
+    for events in sizes:
         lower, upper = np.moveaxis(each_study(partial(limits, design, events), studies), -1, 0)
         given = (~np.isnan(lower)).sum(axis=0)
         held = ((lower <= truth.estimate.to_numpy()) & (truth.estimate.to_numpy() <= upper)).sum(axis=0)

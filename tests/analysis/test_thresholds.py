@@ -4,7 +4,7 @@ from pytest import approx
 from scipy.special import expit, logit, ndtr
 
 import bedside
-from tests.helpers import OUTCOMES, estimate, findings, row, simulate
+from tests.helpers import OUTCOMES, SURVIVAL, estimate, findings, row, simulate
 
 
 def test_two_models_are_compared_each_at_its_own_point():
@@ -73,6 +73,20 @@ def test_a_requirement_at_a_chosen_threshold_is_judged_out_of_bag():
 
     assert (resampled.status, resampled.requirements.basis.item()) == (0, "out_of_bag")
     assert plain.status == 4
+
+
+def test_a_figure_that_has_no_out_of_bag_form_meets_no_requirement_where_the_threshold_was_chosen():
+    data, keys = simulate(1500), SURVIVAL | {"risk": "new", "require": "hazard_ratio >= 1.5", "bootstrap": 50}
+
+    chosen = bedside.validate(data, operating_point="youden", **keys).requirements
+    stated = bedside.validate(data, operating_point=chosen.threshold.item(), **keys).requirements
+    halves = {"cohort": "sex", "development": "F"}
+    elsewhere = bedside.validate(data, operating_point="youden", **halves, **keys).requirements
+
+    assert chosen.lower.item() == stated.lower.item() > 1.5
+    assert (chosen.status.item(), stated.status.item()) == ("inconclusive", "met")
+    assert "no out-of-bag figure" in chosen.note.item()
+    assert elsewhere.set_index("cohort").status.to_dict() == {"F": "inconclusive", "M": "met"}
 
 
 def test_capacity_in_false_alarms_a_month_bounds_the_cutoff():
@@ -152,13 +166,16 @@ def test_out_of_bag_intervals_hold_the_specificity_of_the_cutoff_that_was_chosen
     assert np.mean(held) >= 0.88
 
 
-def test_the_cutoff_with_the_highest_odds_ratio_has_no_interval():
-    result = bedside.validate(simulate(400), outcome="y", risk="new", thresholds=0.2)
+@pytest.mark.parametrize(
+    ("rule", "why"), [("max_odds_ratio", "not settle"), ("confident", "confidence limit")]
+)
+def test_a_cutoff_that_moves_as_the_sample_grows_has_no_interval(rule, why):
+    result = bedside.validate(simulate(400), outcome="y", risk="new", thresholds=0.2, min_sensitivity=0.8)
 
-    found = row(result, "cutoff_max_odds_ratio", model="new")
+    found = row(result, f"cutoff_{rule}", model="new")
 
     assert (np.isnan(found.lower), found.basis) == (True, "apparent")
-    assert "does not settle" in found.note
+    assert why in found.note
 
 
 def test_a_cutoff_without_an_interval_meets_no_requirement():

@@ -8,7 +8,7 @@ from bedside.measures.choosing import out_of_and_in_bag
 from bedside.measures.counts import FORMULAS
 from bedside.measures.model import View
 from bedside.measures.pair import Pair
-from bedside.stats.intervals import Interval, resampled_mean
+from bedside.stats.intervals import Interval, resampled_mean, shifted
 
 OUT_OF_BAG = "out_of_bag_"
 
@@ -44,8 +44,8 @@ def add_out_of_bag(group: Group, view: View, suffix: str) -> None:
             continue
         estimate = Estimate(resampled_mean(formula(left_out)), "out_of_bag")
         optimism = resampled_mean(formula(drawn) - formula(left_out)) / 2
-        lower = np.minimum(apparent["lower"] - optimism, estimate.value)
-        upper = np.maximum(apparent["upper"] - optimism, estimate.value)
+        lower, upper = shifted(apparent["estimate"], apparent["lower"], apparent["upper"], -optimism)
+        lower, upper = np.minimum(lower, estimate.value), np.maximum(upper, estimate.value)
         lacking = "the apparent figure has none, or resamples too often lack it"
         estimate.limit(Interval(lower, upper, f"shifted{suffix}"), declared(measure).bounds, lacking)
         estimate.remark(

@@ -93,6 +93,8 @@ def constrained(counts: Counts) -> Floats:
 @constraining(
     "Cut-off that meets the constraints with confidence",
     undefined="no threshold meets the constraints with the stated confidence",
+    resampling=None,
+    note=lambda model: "No interval: this cut-off is a confidence limit, which moves as the sample grows.",
 )
 def confident(counts: Counts) -> Floats:
     """The same, where each constraint holds for the whole of its Wilson interval."""

@@ -19,7 +19,7 @@ from bedside.stats.gathered import Gathered, sum_cells
 from bedside.stats.sample import CASE, CONTROL, LOST, Sample
 from bedside.stats.steps import Steps
 
-_RUN = 16
+_RUN = 8
 """Steps that a group takes at once: few enough for their amounts to stay in the fastest cache."""
 
 

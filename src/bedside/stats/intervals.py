@@ -111,6 +111,14 @@ def wald_of_resamples(estimate: Floats, doubted: Floats, draws: Floats, z: float
     return Interval(lower, upper, "wald_bootstrap")
 
 
+def shifted(estimate: float, lower: float, upper: float, shift: Floats) -> tuple[Floats, Floats]:
+    """The limits, both moved by `shift`, unless the one that it draws inward lies nearer to the estimate than
+    the other. That one is held by a nearly empty cell, and moves less by the square of their ratio."""
+    down, up = estimate - lower, upper - estimate
+    lean = np.fmin(np.square([ratio(down, up), ratio(up, down)]), 1)
+    return lower + shift * np.where(shift > 0, lean[0], 1), upper + shift * np.where(shift < 0, lean[1], 1)
+
+
 def holm(p_values: Floats) -> Floats:
     """Holm's adjustment over the p-values that are not NaN."""
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
