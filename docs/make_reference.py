@@ -37,7 +37,7 @@ This page is generated from the declarations in the source by `make docs`.
 `--out` defaults to `bedside-results`. A run replaces the files that its `manifest.json` lists, all or none;
 reports of the very same result stay.
 It stops rather than overwrite any other file, or a Word or Excel report that has been edited.
-`NUMBA_NUM_THREADS` limits the threads.
+`NUMBA_NUM_THREADS` limits the threads, and the worker processes that a study with many subgroups or sites starts.
 
 ## Keys
 

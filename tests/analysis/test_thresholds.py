@@ -166,6 +166,18 @@ def test_out_of_bag_intervals_hold_the_specificity_of_the_cutoff_that_was_chosen
     assert np.mean(held) >= 0.88
 
 
+def test_a_chosen_cutoff_without_a_false_alarm_may_truly_have_none():
+    rng, y = np.random.default_rng(0), np.repeat([1, 0], [30, 300])
+    risk = np.append(np.linspace(0.9, 0.99, 6), expit(rng.normal(size=324) + y[6:] / 2 - 2))
+
+    result = bedside.validate({"y": y, "r": risk}, outcome="y", risk="r", operating_point="min_errors")
+
+    honest = row(result, "out_of_bag_specificity", model="r")
+    apparent = row(result, "specificity", model="r", threshold=honest.threshold)
+    assert apparent.estimate == honest.upper == 1
+    assert honest.lower < apparent.lower
+
+
 @pytest.mark.parametrize(
     ("rule", "why"), [("max_odds_ratio", "not settle"), ("confident", "confidence limit")]
 )

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bedside.analysis.cohort import Cohort, rows_of
+from bedside.analysis.evaluation import LARGE, WORTH_THREADS
 from bedside.analysis.folds import held_out
 from bedside.analysis.plan import Plan, for_model
 from bedside.data.equation.expression import LINKS
@@ -13,7 +14,8 @@ from bedside.data.patients import Patients, Prediction
 from bedside.errors import InputError
 from bedside.measures.calibration import Intercept, Slope, uncertain_rows
 from bedside.measures.model import Model
-from bedside.stats.arrays import Floats
+from bedside.stats.arrays import Floats, Ints
+from bedside.stats.compiled import in_parallel
 from bedside.stats.rows import Rows
 from bedside.study import Study
 
@@ -61,24 +63,26 @@ class Updater:
 
     def out_of_fold(self, name: str, folds: int) -> Patients:
         """The patients, with a second model `name`: each one's risk as updated without their fold."""
-        rows, tested, updated = self.rows, [], []
+        rows = self.rows
         sample = self._model(rows).sample
         by_horizon = True if rows.time is None or self.horizon is None else rows.time <= self.horizon
-        for held in held_out(rows, (rows.status == 1) & by_horizon, folds, self.plan.study.seed):
+
+        def update(held: Floats) -> tuple[Ints, Floats, Floats]:
             kept = (1.0 if rows.count is None else rows.count) - held
-            if not held.any():
-                continue
             line = self._fit(_counted(rows, kept)) if kept.any() else None
             if line is None or np.isnan(line.intercept):
                 raise InputError(
                     f"An update of {self.name!r} cannot be checked on {sample.n:,.0f} patients with "
                     f"{sample.events:,.0f} events. Without one fold of them, {self._why()}"
                 )
-            tested.append((np.flatnonzero(held), held[held > 0]))
-            updated.append(line(rows.columns[self.name][held > 0]))
-        places, count = map(np.concatenate, zip(*tested, strict=True))
+            places = np.flatnonzero(held)
+            return places, held[places], line(rows.columns[self.name][places])
+
+        parts = filter(np.any, held_out(rows, (rows.status == 1) & by_horizon, folds, self.plan.study.seed))
+        tested = in_parallel(update, parts) if WORTH_THREADS <= sample.size < LARGE else map(update, parts)
+        places, count, updated = map(np.concatenate, zip(*tested, strict=True))
         rows = rows.take(places)
-        risks = {self.name: rows.columns[self.name], name: np.concatenate(updated)}
+        risks = {self.name: rows.columns[self.name], name: updated}
         models = {model: Prediction("risk", values) for model, values in risks.items()}
         return Patients(rows.status, models, rows.time, count, rows.weight, rows.cluster)
 

@@ -1,13 +1,21 @@
 import datetime
 import io
+import re
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pytest
 from python_calamine import CalamineWorkbook
 
 from bedside.report.render.xlsx import render_xlsx
 from tests.report.render.samples import AWKWARD
+
+
+@pytest.fixture(autouse=True, params=[10**6, 0], ids=["in memory", "through a file"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr("bedside.report.render.xlsx._ROWS_IN_MEMORY", request.param)
+    monkeypatch.setattr("bedside.report.render.xlsx._ROWS_AT_ONCE", 2)
 
 
 def sheets(workbook):
@@ -26,7 +34,7 @@ def test_users_text_is_never_a_formula_a_link_or_a_number():
     workbook = render_xlsx({"groups": pd.DataFrame({"=label": labels})})
 
     assert sheets(workbook) == {"groups": [["=label"], *[[label] for label in labels]]}
-    assert "<f" not in first_sheet_xml(workbook)
+    assert not re.search(r"<f\b", first_sheet_xml(workbook))
     assert "hyperlink" not in first_sheet_xml(workbook)
 
 

@@ -18,6 +18,9 @@ from bedside.report import style
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _NAME_LENGTH = 31
 _ROWS_FOR_WIDTH = 2_000
+_ROWS_IN_MEMORY = 200_000
+_ROWS_AT_ONCE = 10_000
+_FLAGS, _NUMBERS = (bool, np.bool_), (float, int, np.number)
 _FORMATS: dict[str, dict[str, Any]] = {
     "header": {
         "bold": True,
@@ -37,7 +40,9 @@ _FORMATS: dict[str, dict[str, Any]] = {
 def render_xlsx(tables: Mapping[str, pd.DataFrame], *, sheet_rows: int = _SHEET_ROWS) -> bytes:
     """A sheet per table, continued on further sheets past `sheet_rows`. Numbers are stored unrounded."""
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
+    # A temporary file is slower, but in memory the rows of hundreds of sites would take many gigabytes.
+    kept = "constant_memory" if sum(map(len, tables.values())) > _ROWS_IN_MEMORY else "in_memory"
+    with xlsxwriter.Workbook(file, {kept: True, "remove_timezone": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same tables give the same bytes
         formats = {name: book.add_format(settings) for name, settings in _FORMATS.items()}
         taken = {"history"}  # Excel keeps this name for itself
@@ -66,24 +71,28 @@ def _fill(sheet: Any, table: pd.DataFrame, formats: Mapping[str, Any]) -> None:
         sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     for index, (name, column) in enumerate(table.items()):
         _write_text(sheet, 0, index, str(name), formats["header"])
-        present = column.notna().to_numpy()
-        values = column[present]
         # The filter's button takes about three characters of the header.
-        sheet.set_column(index, index, min(60, max(len(str(name)) + 6, _width(values) + 3)))
-        for row, value in zip((np.flatnonzero(present) + 1).tolist(), values.tolist(), strict=True):
-            if isinstance(value, str):
-                _write_text(sheet, row, index, value, formats["text"])
-            elif isinstance(value, bool | np.bool_):
-                sheet.write_boolean(row, index, value)
-            elif isinstance(value, float | int | np.number) and math.isfinite(value):
-                kind = (
-                    "whole" if float(value).is_integer() else "tiny" if math.fabs(value) < 1e-4 else "decimal"
-                )
-                sheet.write_number(row, index, value, formats[kind])
-            elif isinstance(value, datetime.date):
-                sheet.write_datetime(row, index, value, formats["date"])
-            else:
-                _write_text(sheet, row, index, str(value), formats["text"])
+        sheet.set_column(index, index, min(60, max(len(str(name)) + 6, _width(column.dropna()) + 3)))
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        some = table.iloc[start : start + _ROWS_AT_ONCE]
+        rows, columns = np.nonzero(some.notna().to_numpy())
+        values = some.to_numpy(object)[rows, columns]
+        for row, index, value in zip((rows + start + 1).tolist(), columns.tolist(), values, strict=True):
+            _write(sheet, row, index, value, formats)
+
+
+def _write(sheet: Any, row: int, column: int, value: object, formats: Mapping[str, Any]) -> None:
+    if isinstance(value, str):
+        _write_text(sheet, row, column, value, formats["text"])
+    elif isinstance(value, _FLAGS):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, _NUMBERS) and math.isfinite(number := float(value)):
+        kind = "whole" if number.is_integer() else "tiny" if abs(number) < 1e-4 else "decimal"
+        sheet.write_number(row, column, value, formats[kind])
+    elif isinstance(value, datetime.date):
+        sheet.write_datetime(row, column, value, formats["date"])
+    else:
+        _write_text(sheet, row, column, str(value), formats["text"])
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, form: Any) -> None:
