@@ -203,3 +203,13 @@ def test_only_a_run_that_compiles_says_so_in_one_line_even_into_a_pipe(folder):
 
     assert (first.stderr, second.stderr) == (f"bedside: {progress.COMPILING}\n", "")
     assert first.stdout == second.stdout
+
+
+def test_an_interrupted_run_says_that_nothing_is_lost(monkeypatch, capsys):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(bedside, "validate", interrupt)
+
+    assert run("validate patients.csv --outcome y --risk old") == 130
+    assert "Earlier results are unchanged" in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,15 @@ from bedside.stats.fits import logistic
 from bedside.stats.rows import Rows
 from bedside.stats.sample import Sample
 
-ToRisk = Callable[[Floats], Floats]
+
+class ToRisk(NamedTuple):
+    from_link: Callable[[Floats], Floats]
+    level: float
+    slope: float
+    centre: float = 0.0
+
+    def __call__(self, values: Floats) -> Floats:
+        return self.from_link(self.level + self.slope * (values - self.centre))
 
 
 def marker_fit(rows: Rows, name: str, horizon: float | None, *, competing: bool) -> ToRisk | None:
@@ -22,9 +31,8 @@ def marker_fit(rows: Rows, name: str, horizon: float | None, *, competing: bool)
         cox = Cox(time, sample.rows.status == 1, marker, sample.count, sample.mass)
         if np.isnan(cox.coefficient):
             return None
-        level = cox.log_baseline(horizon)
-        return lambda values: from_cloglog(level + cox.coefficient * values)
+        return ToRisk(from_cloglog, cox.log_baseline(horizon), cox.coefficient)
     centre = dot(marker, sample.mass) / sample.n
     terms = np.stack([np.ones(sample.size), marker - centre])
     level, slope = logistic(terms, sample.case, sample.w, np.array([logit(sample.observed), 0])).coefficients
-    return None if np.isnan(slope) else lambda values: expit(level + slope * (values - centre))
+    return None if np.isnan(slope) else ToRisk(expit, level, slope, centre)

@@ -56,7 +56,7 @@ class Plan:
 
     @property
     def measures(self) -> list[Measure]:
-        """Those asked for, with those that the requirements rest on."""
+        """Those asked for, and those that requirements rest on. Not cached: they cannot be pickled."""
         if not self.study.measures:
             return MEASURES
         needed = {*map(_source, self.study.measures), *(claim.measure for claim in self.study.requirements)}

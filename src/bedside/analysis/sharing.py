@@ -1,14 +1,14 @@
 """Sharing a study's groups among the cores. How they are shared changes no digit."""
 
 import multiprocessing
+import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
 from bedside.analysis.evaluation import WORTH_THREADS
+from bedside.analysis.workers import Workers
 from bedside.stats.compiled import in_parallel, quietly, threads
 
 G = TypeVar("G")
@@ -18,13 +18,8 @@ R = TypeVar("R")
 MANY_GROUPS = 16
 WORTH_A_PROCESS = 2.0
 """Seconds of work: about what it takes to start one."""
-_WORKERS = {
-    "NUMBA_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONSAFEPATH": "1",  # a script that lies beside the data is not one of our modules
-    "MALLOC_TOP_PAD_": str(2**27),  # or glibc hands memory back after each group, and faults it in again
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-}
+MOST_PROCESSES = 8
+"""More would wait for this one to take in their answers."""
 
 
 def each_group(
@@ -36,35 +31,26 @@ def each_group(
     Small groups spend their time in Python, where threads only take turns, so many of them get processes.
     """
 
-    def here(group: G) -> R:
-        found = quietly(work, gather(group))
+    def one(workers: Workers, group: G) -> R:
+        found = workers.call(partial(quietly, work), gather(group))
         done(group)
         return found
 
-    groups, rows, found = list(sizes), sum(sizes.values()), []
+    groups, rows, found, seconds = list(sizes), sum(sizes.values()), [], []
     if len(groups) >= MANY_GROUPS and rows < WORTH_THREADS * len(groups):
-        seconds = []
         for group in groups[:2]:  # the first may also load compiled code
             start = time.perf_counter()
-            found.append(here(group))
+            found.append(one(Workers(0), group))
             seconds.append(time.perf_counter() - start)
-        processes = min(threads(), int(min(seconds) * len(groups) / WORTH_A_PROCESS))
-        # A user's own worker has its core already. What processes are not allowed to do, threads finish.
-        if processes > 1 and multiprocessing.parent_process() is None:
-            with suppress(OSError, NotImplementedError, BrokenExecutor):
-                for result in _in_processes(work, [gather(group) for group in groups[2:]], processes):
-                    done(groups[len(found)])
-                    found.append(result)
-    worthwhile = max(sizes.values(), default=0) <= max(0.55 * rows, WORTH_THREADS)
-    return found + in_parallel(here, groups[len(found) :], worthwhile=worthwhile)
+    processes = _processes(min(seconds, default=0) * len(groups))
+    even = max(sizes.values(), default=0) <= max(0.55 * rows, WORTH_THREADS)
+    with Workers(processes) as workers:
+        rest = groups[len(found) :]
+        return found + in_parallel(partial(one, workers), rest, worthwhile=even or processes > 0)
 
 
-def _in_processes(work: Callable[[T], R], tasks: Sequence[T], processes: int) -> Iterator[R]:
-    """Unlike Python's own, loky's processes do not run the user's script again."""
-    import loky
-
-    pool = loky.ProcessPoolExecutor(min(processes, loky.cpu_count()), env=_WORKERS)
-    try:
-        yield from pool.map(partial(quietly, work), tasks)
-    finally:
-        pool.shutdown(kill_workers=True)
+def _processes(seconds: float) -> int:
+    """None in a user's own worker, which has its core already, or in a frozen program, which is no Python."""
+    count = min(threads(), int(seconds / WORTH_A_PROCESS), MOST_PROCESSES)
+    free = multiprocessing.parent_process() is None and sys.executable and not hasattr(sys, "frozen")
+    return count if count > 1 and free else 0

@@ -22,6 +22,7 @@ app = App(
     help_format="plaintext",
     group_arguments=Group("Arguments", sort_key=0),
     group_parameters=OPTIONS,
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 app.command(validate.validate)

@@ -120,7 +120,7 @@ class Cutoffs(Tally):
 
 
 def out_of_and_in_bag(view: View, threshold: float) -> Iterator[Counts]:
-    for tp, fp, fn, tn, flagged in view[Cutoffs][-10:, 1:].reshape(2, 5, 1, -1):
+    for tp, fp, fn, tn, flagged in view[Cutoffs][len(view.model[Cutoffs].rules) :, 1:].reshape(2, 5, 1, -1):
         observed = (tp + fn) / view.model.sample.n
         yield Counts(tp, fp, fn, tn, flagged, observed, np.array([[threshold]]), view.model)
 

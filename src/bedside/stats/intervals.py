@@ -112,8 +112,8 @@ def wald_of_resamples(estimate: Floats, doubted: Floats, draws: Floats, z: float
 
 
 def shifted(estimate: float, lower: float, upper: float, shift: Floats) -> tuple[Floats, Floats]:
-    """The limits, both moved by `shift`, unless the one that it draws inward lies nearer to the estimate than
-    the other. That one is held by a nearly empty cell, and moves less by the square of their ratio."""
+    """Both limits move by `shift`. But beside a nearly empty cell, the one that moves inward is the nearer to
+    the estimate: it then moves less, by the square of the ratio of their distances."""
     down, up = estimate - lower, upper - estimate
     lean = np.fmin(np.square([ratio(down, up), ratio(up, down)]), 1)
     return lower + shift * np.where(shift > 0, lean[0], 1), upper + shift * np.where(shift < 0, lean[1], 1)

@@ -6,7 +6,9 @@ import datetime
 import io
 import math
 import re
+import tempfile
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -41,8 +43,10 @@ def render_xlsx(tables: Mapping[str, pd.DataFrame], *, sheet_rows: int = _SHEET_
     """A sheet per table, continued on further sheets past `sheet_rows`. Numbers are stored unrounded."""
     file = io.BytesIO()
     # A temporary file is slower, but in memory the rows of hundreds of sites would take many gigabytes.
-    kept = "constant_memory" if sum(map(len, tables.values())) > _ROWS_IN_MEMORY else "in_memory"
-    with xlsxwriter.Workbook(file, {kept: True, "remove_timezone": True, "use_zip64": True}) as book:
+    large = sum(map(len, tables.values())) > _ROWS_IN_MEMORY
+    with tempfile.TemporaryDirectory() if large else nullcontext() as folder:
+        kept = {"constant_memory": True, "tmpdir": folder} if large else {"in_memory": True}
+        book = xlsxwriter.Workbook(file, kept | {"remove_timezone": True, "use_zip64": True})
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same tables give the same bytes
         formats = {name: book.add_format(settings) for name, settings in _FORMATS.items()}
         taken = {"history"}  # Excel keeps this name for itself
@@ -50,6 +54,7 @@ def render_xlsx(tables: Mapping[str, pd.DataFrame], *, sheet_rows: int = _SHEET_
             for start in range(0, max(len(table), 1), sheet_rows):
                 sheet = book.add_worksheet(_sheet_name(name, taken))
                 _fill(sheet, table.iloc[start : start + sheet_rows], formats)
+        book.close()
     return file.getvalue()
 
 
