@@ -50,6 +50,7 @@ SHAPES = {
     "heavy ties": (lambda n: simulate(n).round(2), BINARY),
     "sorted input": (lambda n: simulate(n).sort_values("new"), BINARY),
     "weights": (columns(w=uniform(1, 5)), BINARY | {"weight": "w"}),
+    "weights and times": (columns(w=uniform(1, 5)), TIMED | {"weight": "w"}),
     "20 rows per patient": (columns(id=one_per(20)), BINARY | {"patient": "id"}),
     "a marker and a chosen threshold": (
         simulate,
@@ -63,7 +64,14 @@ SHAPES = {
     ),
     "a site per 200 rows": (columns(site=one_per(200)), BINARY | {"site": "site"}),
 }
-GROWING = ["binary", "continuous times", "competing events", "weights", "20 rows per patient", "ten models"]
+GROWING = [
+    "binary",
+    "continuous times",
+    "competing events",
+    "weights and times",
+    "20 rows per patient",
+    "ten models",
+]
 
 
 def both_ways(name, n):

@@ -41,7 +41,7 @@ class Sample:
         self.mass: Floats = self.count
         if rows.weight is not None:
             self.weight = rows.weight * (self.n / dot(rows.weight, self.count))
-            self.mass = self.count * self.weight
+            self.mass = self.weight if rows.count is None else self.count * self.weight
 
         self.kind: Codes = (rows.status != 1).view(np.int8)
         self.ended = 0
@@ -92,7 +92,9 @@ class Sample:
 
     @lazy
     def w(self) -> Floats:
-        return self.mass * self.inflation if self.settled else self.mass
+        if not self.settled:
+            return self.mass
+        return self.inflation if self.mass is self.ones else self.mass * self.inflation  # which spares a copy
 
     @lazy
     def class_weights(self) -> Floats:
