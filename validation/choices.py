@@ -15,9 +15,10 @@ from intervals import EVENTS, WANTED, show, show_misses
 from populations import DESIGNS, drawn, each_study
 
 import bedside
-from bedside.measures.choosing import RULES
+from bedside.measures.choosing import RULES as EVERY_RULE
 from bedside.measures.counts import FORMULAS
 
+RULES = [name for name, rule in EVERY_RULE.items() if rule.settles]
 MEASURES = [name for name in WANTED if name in FORMULAS]
 KEYS = {"risk": "new", "min_sensitivity": 0.8, "cost_missed": 4, "cost_false_alarm": 1}
 GRID = np.arange(1, 1000) / 1000

@@ -64,6 +64,7 @@ def spread(coverages):
 
 
 def show(cells, by):
+    cells = cells[cells.given >= 50]
     print(f"\n| {by} |", *(f"{events:,} events |" for events in EVENTS))
     print("| --- |", "--- | " * len(EVENTS))
     for name, some in cells.groupby(by, sort=False):
@@ -71,18 +72,16 @@ def show(cells, by):
 
 
 def show_misses(cells):
+    print(f"\n{(cells.given < 50).sum()} cells are left out: under half of their studies get an interval.")
+    cells = cells[cells.given >= 50]
     low = cells.coverage < np.where(cells.events == 50, 91, 93)
     high = (cells.events > 50) & (cells.coverage > 97)
-    print(f"\nOf {len(cells):,} cells, {high.sum()} are over the goal, and these {low.sum()} under it:")
+    print(f"Of {len(cells):,} cells, {high.sum()} are over the goal, and these {low.sum()} under it:")
     print(cells[low].round({"coverage": 1}).to_string(index=False))
 
 
 def report(cells):
-    rare = cells.given < 50
-    print(f"{rare.sum()} of {len(cells):,} cells are left out: under half of their studies get an interval.")
-    cells = cells[~rare].assign(
-        kind=np.where(cells.comparator[~rare].isna(), "one model", "paired differences")
-    )
+    cells = cells.assign(kind=np.where(cells.comparator.isna(), "one model", "paired differences"))
     others = cells[~cells.measure.isin(DISTANCES)]
     show(others, "design")
     show(others, "kind")

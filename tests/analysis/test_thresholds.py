@@ -190,6 +190,17 @@ def test_a_cutoff_that_moves_as_the_sample_grows_has_no_interval(rule, why):
     assert why in found.note
 
 
+def test_a_rule_that_does_not_settle_has_no_out_of_bag_interval_and_meets_no_requirement():
+    keys = {"operating_point": "max_odds_ratio", "require": "sensitivity >= 0", "bootstrap": 100}
+
+    result = bedside.validate(simulate(400), outcome="y", risk="new", **keys)
+
+    found = row(result, "out_of_bag_sensitivity", model="new")
+    assert np.isnan([found.estimate, found.lower, found.upper]).tolist() == [False, True, True]
+    assert (result.status, result.requirements.note.item()) == (4, found.note)
+    assert "leaps" in found.note
+
+
 def test_a_cutoff_without_an_interval_meets_no_requirement():
     result = bedside.validate(simulate(400), outcome="y", risk="new", require="cutoff_max_odds_ratio >= 0")
 

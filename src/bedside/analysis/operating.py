@@ -4,7 +4,7 @@ import numpy as np
 
 from bedside.analysis.estimate import Estimate, Group, Key
 from bedside.measures import declared
-from bedside.measures.choosing import out_of_and_in_bag
+from bedside.measures.choosing import RULES, out_of_and_in_bag
 from bedside.measures.counts import FORMULAS
 from bedside.measures.model import View
 from bedside.measures.pair import Pair
@@ -47,6 +47,8 @@ def add_out_of_bag(group: Group, view: View, suffix: str) -> None:
         lower, upper = shifted(apparent["estimate"], apparent["lower"], apparent["upper"], -optimism)
         lower, upper = np.minimum(lower, estimate.value), np.maximum(upper, estimate.value)
         lacking = "the apparent figure has none, or resamples too often lack it"
+        if not RULES[str(view.model.rule)].settles:
+            lower, lacking = lower * np.nan, "this rule's cut-off leaps from resample to resample"
         estimate.limit(Interval(lower, upper, f"shifted{suffix}"), declared(measure).bounds, lacking)
         estimate.remark(
             np.isnan(estimate.value), "Undefined because it is undefined in over 5% of the resamples."

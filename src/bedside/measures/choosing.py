@@ -1,7 +1,7 @@
 """The cut-off that a rule chooses: in the sample, in each resample, and for the patients left out of it."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,17 @@ from bedside.stats.resampling import Block, Resampler
 
 MOST_CANDIDATES = 1000
 RESAMPLED_CANDIDATES = 200
-RULES: dict[str, Formula] = {}
-"""Each rule's merit at every candidate: higher is better, and NaN is not allowed."""
+
+
+class Rule(NamedTuple):
+    merit: Formula
+    """At every candidate: higher is better, and NaN is not allowed."""
+    applies: Callable[[Model], bool]
+    settles: bool
+    """Do resamples choose cut-offs like the sample's? Otherwise they tell nothing of its optimism."""
+
+
+RULES: dict[str, Rule] = {}
 
 
 class Candidates:
@@ -49,7 +58,7 @@ def best(merit: Floats) -> Bools:
 
 def _choice(rule: str, counts: Counts) -> tuple[Ints, Floats]:
     """For each resample, the place and the score of the highest of the best candidates."""
-    tied = best(RULES[rule](counts))
+    tied = best(RULES[rule].merit(counts))
     place = len(tied) - 1 - np.argmax(tied[::-1], axis=0)
     found = tied[place, np.arange(len(place))]
     return place, np.where(found, counts.threshold[place, 0], np.nan)
@@ -71,7 +80,7 @@ class Cutoffs(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.rules = [rule for rule in RULES if _APPLIES[rule](model)]
+        self.rules = [name for name in RULES if RULES[name].applies(model)]
         counts = Candidates(model, self._contenders()).in_sample()
         self.value = np.concatenate([_choice(rule, counts)[1] for rule in self.rules])
 
@@ -125,17 +134,14 @@ def out_of_and_in_bag(view: View, threshold: float) -> Iterator[Counts]:
         yield Counts(tp, fp, fn, tn, flagged, observed, np.array([[threshold]]), view.model)
 
 
-_APPLIES: dict[str, Callable[[Model], bool]] = {}
-
-
 def rule(
-    label: str, applies: Callable[[Model], bool] = lambda model: True, **more: Any
+    label: str, applies: Callable[[Model], bool] = lambda model: True, *, settles: bool = True, **more: Any
 ) -> Callable[[Formula], Formula]:
     """Declare a rule by its merit. The measure `cutoff_RULE` is the lowest score that the rule flags."""
 
     def declare(merit: Formula) -> Formula:
         name = merit.__name__
-        RULES[name], _APPLIES[name] = merit, applies
+        RULES[name] = Rule(merit, applies, settles)
 
         def cutoff(view: View) -> Floats:
             return np.asarray(view[Cutoffs][view.model[Cutoffs].rules.index(name)])

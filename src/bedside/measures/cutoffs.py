@@ -34,6 +34,7 @@ def min_errors(counts: Counts) -> Floats:
 
 @rule(
     "Cut-off with the highest odds ratio",
+    settles=False,
     undefined="no cut-off leaves patients in all four cells",
     resampling=None,
     note=lambda model: "No interval: this cut-off lies beside a nearly empty cell, and does not settle.",
