@@ -47,10 +47,10 @@ def limits(design, events, seed):
     return estimates(design, events, seed)[["lower", "upper"]].to_numpy()
 
 
-def coverage(design, studies, sizes=EVENTS):
+def coverage(design, studies):
     """A row for each measure of each model or pair, at each threshold and size."""
     truth = estimates(design, 500_000, 0, bootstrap=0)
-    for events in sizes:
+    for events in EVENTS:
         lower, upper = np.moveaxis(each_study(partial(limits, design, events), studies), -1, 0)
         given = (~np.isnan(lower)).sum(axis=0)
         held = ((lower <= truth.estimate.to_numpy()) & (truth.estimate.to_numpy() <= upper)).sum(axis=0)
