@@ -191,7 +191,8 @@ def test_too_many_times_are_refused_with_the_limit_and_the_mend(monkeypatch):
 
 def test_a_decision_curve_is_reproducible_whatever_the_order_of_the_rows():
     study = BINARY | PAIR | {"bootstrap": 30}
-    one, other = (bedside.decision_curve(in_duckdb(rows), **study) for rows in (PATIENTS, PATIENTS[::-1]))
+    backwards = PATIENTS[::-1].copy()  # DuckDB 1.5.0 cannot read a reversed view
+    one, other = (bedside.decision_curve(in_duckdb(rows), **study) for rows in (PATIENTS, backwards))
     pd.testing.assert_frame_equal(one.estimates, other.estimates, rtol=1e-9)
     assert one.data_sha256 == other.data_sha256
     assert bedside.decision_curve(in_duckdb(PATIENTS[1:]), **study).data_sha256 != one.data_sha256

@@ -56,15 +56,15 @@ class Estimate:
             numbers[place] = part.ravel() if isinstance(part, np.ndarray) else part
         numbers += undefined
         self.lower, self.upper = limits = numbers[:2].clip(*bounds)
-        self.constant = constant = self.upper - self.lower <= 1e-12 + 1e-10 * abs(self.value)
-        kept = (numbers[1] - numbers[0] < np.inf) & ~constant
+        self.constant = self.upper - self.lower <= 1e-12 + 1e-10 * abs(self.value)
+        kept = (numbers[1] - numbers[0] < np.inf) & ~self.constant
         self.p_value, self.interval = numbers[2], interval.method
         if not kept.all():
-            limits[:, ~kept] = self.p_value[constant] = np.nan
+            limits[:, ~kept] = self.p_value[self.constant] = np.nan
             self.interval = np.where(kept, np.array(interval.method, object), "")
-            self.remark(constant, "No interval: nothing in this sample makes the estimate vary.")
+            self.remark(self.constant, "No interval: nothing in this sample makes the estimate vary.")
             if lacking:
-                self.remark(~kept & ~constant & ~np.isnan(self.value), f"No interval: {lacking}.")
+                self.remark(~kept & ~self.constant & ~np.isnan(self.value), f"No interval: {lacking}.")
 
     def at(self, place: int) -> dict[str, float]:
         return {"estimate": self.value[place], "lower": self.lower[place], "upper": self.upper[place]}

@@ -73,8 +73,8 @@ class Plan:
         if study.volume and "max_false_alarms" in constraints:
             constraints["max_false_alarms"] *= 12 / study.volume
         thresholds, z = np.array(study.curve_thresholds), normal_quantile(study.confidence)
-        rules = {m.name.removeprefix("cutoff_") for m in self.measures if m.resampling == "choice"}
-        return Question(thresholds, z, study.bands, bool(study.competing), study.costs, constraints, rules)
+        asked = {measure.name for measure in self.measures if measure.resampling}
+        return Question(thresholds, z, study.bands, bool(study.competing), study.costs, constraints, asked)
 
     def _check_models(self) -> None:
         study = self.study

@@ -110,7 +110,8 @@ class Cutoffs(Tally):
 
     def resampled(self, resampler: Resampler) -> Resample:
         counts, own = self.thinned().resampled(resampler), self.model.rule
-        wanted = [rule for rule in self.rules if rule == own or rule in self.model.question.resampled_rules]
+        asked = self.model.question.resampled
+        wanted = [rule for rule in self.rules if rule == own or asked is None or f"cutoff_{rule}" in asked]
 
         def resample(block: Block) -> Floats:
             drawn, lanes = counts(block.counts), np.arange(block.counts.shape[1])

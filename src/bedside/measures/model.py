@@ -32,8 +32,8 @@ class Question:
     """Of a missed event, and of a false alarm."""
     constraints: dict[str, float] = field(default_factory=dict)
     """By the study's keys, with `max_false_alarms` as a fraction of all patients."""
-    resampled_rules: Collection[str] = ()
-    """The rules whose cut-offs need intervals."""
+    resampled: Collection[str] | None = None
+    """The measures that need intervals, so that a tally can spare the work of others. None is for all."""
 
 
 @dataclass(eq=False)
