@@ -71,3 +71,18 @@ def test_in_lots_a_high_auc_and_a_small_difference_have_delongs_width():
 
     assert set(in_lots.interval) == {"bootstrap_of_lots"}
     assert list(in_lots.upper - in_lots.lower) == approx(list(closed.upper - closed.lower), rel=0.1)
+
+
+@pytest.mark.parametrize("keys", [BINARY, SURVIVAL, COMPETING], ids=["binary", "survival", "competing"])
+def test_models_that_keep_their_arrays_one_at_a_time_change_no_digit(keys, monkeypatch):
+    data = simulate(600, 6).assign(rounded=lambda d: d.new.round(1), falling=lambda d: -d.old)
+    models = {"risk": ["old", "new", "rounded"], "marker": "falling", "operating_point": "youden"}
+
+    at_once = bedside.validate(data, **STUDY | models, **keys, bootstrap=40)
+    for module in ("cohort", "evaluation"):
+        monkeypatch.setattr(f"bedside.analysis.{module}.LARGE", 100)
+    in_turn = bedside.validate(data, **STUDY | models, **keys, bootstrap=40)
+
+    assert (data.rounded == 0).any()
+    for table in ("estimates", "curves", "reclassification"):
+        pd.testing.assert_frame_equal(getattr(at_once, table), getattr(in_turn, table), check_exact=True)

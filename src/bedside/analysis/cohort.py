@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bedside.analysis.estimate import Estimate, Group, Key
-from bedside.analysis.evaluation import Evaluation
+from bedside.analysis.evaluation import LARGE, Evaluation
 from bedside.analysis.markers import ToRisk, marker_fit
 from bedside.analysis.operating import add_out_of_bag, mark_chosen
 from bedside.analysis.plan import CURRENT_PRACTICE, Plan, for_model
 from bedside.data.patients import Patients
 from bedside.errors import InputError
 from bedside.measures.choosing import Cutoffs
-from bedside.measures.model import Model
+from bedside.measures.model import Model, Shelf
 from bedside.measures.pair import Pair
 from bedside.stats.arrays import dot
 from bedside.stats.rows import Rows
@@ -103,13 +104,16 @@ class Cohort:
     def _models(self, rows: Rows) -> dict[str, Model]:
         """Those whose predictions the rows hold."""
         sample, models = self._sample(rows), {}
+        one_at_a_time = len(self.names) > 2 and sample.size >= LARGE and self.plan.study.bootstrap
+        shelves: Callable[[str | None], Shelf] = lru_cache(1 if one_at_a_time else None)(lambda name: {})
         for name in (name for name in self.names if name in rows.columns):
             score = risk = sample.rows.columns[name]
             if name in self.fits:
                 fit = self.fits[name]
                 risk = fit(score) if fit else np.empty(0)
             harm = self.plan.study.harm.get(name, 0.0)
-            models[name] = Model(name, self.plan.kinds[name], sample, self.question, score, risk, harm)
+            kind = self.plan.kinds[name]
+            models[name] = Model(name, kind, sample, self.question, score, risk, harm, shelves=shelves)
         return models
 
     def _choose(self) -> dict[str, float]:

@@ -106,6 +106,8 @@ class Evaluation:
         interval = closed_form() if allowed else None
         if interval is None:
             job.resample = measure.resampling is not None and self.study.bootstrap > 0
+            if job.resample and measure.resampling == "wald_bootstrap":
+                job.doubted = job.combine({model: measure.doubted(model) for model in job.models})
             return
         # What has no way to be resampled is a test, with a p-value alone.
         lacking = "its formula fails on an empty cell or a single patient" if measure.resampling else ""

@@ -1,8 +1,10 @@
 """One measure of a model or a pair, and how the resamples give it its interval."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -27,6 +29,8 @@ class Job:
     pair: Pair | None = None
     resample: bool = False
     """Its interval is still to come, from the resamples."""
+    doubted: Floats | None = None
+    """The measure's `doubted` value, taken while the models' arrays are at hand."""
 
     @property
     def key(self) -> Key:
@@ -56,10 +60,13 @@ def finish(jobs: list[Job], resampled: Callable[[Model], View], study: Study, su
 
     The `suffix` ends the name of the method.
     """
-    measure, models = jobs[0].measure, {model for job in jobs for model in job.models}
-    draws = {model: np.atleast_2d(measure.compute(resampled(model))) for model in models}
+    measure, by_model = jobs[0].measure, defaultdict(list)
     for job in jobs:
-        estimate = job.estimate
+        by_model[job.model].append(job)
+    # Model by model, only the comparator's need be kept besides.
+    draws_of = lru_cache(2)(lambda model: np.atleast_2d(measure.compute(resampled(model))))
+    for job in chain(*by_model.values()):
+        estimate, draws = job.estimate, {model: draws_of(model) for model in job.models}
         if measure.resampling == "summary":
             estimate.value = job.combine({model: draws[model][0] for model in job.models})
             undefined = draws[job.model][1].astype(np.intp)
@@ -79,9 +86,9 @@ def _left_out(undefined: int, resamples: int) -> str:
 
 def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[Interval, Ints]:
     measure, value = job.measure, job.estimate.value
-    if measure.resampling == "wald_bootstrap":
-        doubted = job.combine({model: measure.doubted(model) for model in job.models})
-        interval = wald_of_resamples(value, doubted, draws[:, 1:], job.model.question.z, share=not job.pair)
+    if job.doubted is not None:
+        z = job.model.question.z
+        interval = wald_of_resamples(value, job.doubted, draws[:, 1:], z, share=not job.pair)
         return interval, np.isnan(draws[:, 1:]).sum(axis=-1)
     (lower, upper), undefined = percentiles(draws[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2])
     if measure.resampling == "choice":

@@ -12,7 +12,7 @@ from bedside.analysis.plan import Plan, for_model
 from bedside.data.equation.expression import LINKS
 from bedside.data.patients import Patients, Prediction
 from bedside.errors import InputError
-from bedside.measures.calibration import Intercept, Slope, uncertain_rows
+from bedside.measures.calibration import Intercept, Slope
 from bedside.measures.model import Model
 from bedside.stats.arrays import Floats, Ints
 from bedside.stats.compiled import in_parallel
@@ -112,14 +112,12 @@ class Updater:
                 if self.free_slope:
                     slope = float(start[Slope].value[0])
                     # Turning about the middle keeps the risks away from 0 and 1 until the intercept is set.
-                    scores = LINKS[line.link].of(start.risk[uncertain_rows(start)])
+                    scores = LINKS[line.link].of(start.risk[start.uncertain])
                     middle = float(np.median(scores)) if len(scores) else np.nan
                     line = Line(line.link, middle + slope * (line.intercept - middle), slope * line.slope)
                 turned = _updated(model, line)
                 line = line._replace(intercept=line.intercept + float(turned[Intercept].value[0]))
-                fitted = [
-                    len(each.risk[uncertain_rows(each)]) for each in (start, turned, _updated(model, line))
-                ]
+                fitted = [len(each.risk[each.uncertain]) for each in (start, turned, _updated(model, line))]
                 if np.isnan(line.intercept) or len(set(fitted)) == 1:
                     break
         return line

@@ -6,9 +6,9 @@ import numpy as np
 
 from bedside.measures.calibration import calibration, calibration_test
 from bedside.measures.declaration import NEEDS_SIMPLE, POSITIVE, SHARE, measure
-from bedside.measures.model import Model, Resample, Tally, View
+from bedside.measures.model import Model, Resample, Tally, View, bulky
 from bedside.measures.sample import risk_interval
-from bedside.stats.arrays import Bools, Floats, lazy, ratio, sums_by
+from bedside.stats.arrays import Bins, Bools, Floats, lazy, ratio, sums_by
 from bedside.stats.groups import groups_of, resampled_groups
 from bedside.stats.intervals import Interval, chi_squared_p
 from bedside.stats.ranking import bins_of
@@ -41,10 +41,14 @@ class Bands(Tally):
         else:
             inner = np.array(wanted[1:-1])
         self.edges = np.array([0, *inner, 1])
-        self.size, self.bins = len(inner) + 1, bins_of(self.risk, inner)
+        self.size = len(inner) + 1
         self.groups = groups_of(sample, self.bins, self.size, sides=False)
         predicted = ratio(self.total(sample.mass * self.risk), self.groups.mass)
         self.value = np.stack([self.groups.mass / sample.n, predicted, self.groups.risk])
+
+    @bulky
+    def bins(self) -> Bins:
+        return bins_of(self.risk, self.edges[1:-1])
 
     def total(self, values: Floats | Bools) -> Floats:
         return sums_by(self.bins, values, self.size)

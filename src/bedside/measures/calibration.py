@@ -13,21 +13,15 @@ from bedside.measures.sample import mean_risk, observed_error, observed_risk
 from bedside.stats.arrays import Floats, Ints, cloglog, dot, logit, ratio, sums_by
 from bedside.stats.compiled import row_by_row
 from bedside.stats.cox import Cox
-from bedside.stats.fits import cloglog_least_squares, logistic, logistic_influence
+from bedside.stats.fits import Fit, cloglog_influence, cloglog_least_squares, logistic, logistic_influence
 from bedside.stats.intervals import Interval, two_sided_p, wald, wald_on_log
 from bedside.stats.resampling import Resampler
 
 calibration = partial(measure, family="calibration", kinds=("risk",))
 Link = Callable[[Floats | float], Floats]
-Fitted = tuple[float, float, Floats]
-"""A coefficient, its variance in a simple sample, and its derivative by each row's mass."""
+Fitted = tuple[Fit, Callable[[], Floats]]
+"""A fit, and the way to its last coefficient's derivative by each row's mass."""
 NO_OPTIMUM = "the fit has no unique finite optimum: the risks are constant, or separate the outcomes"
-
-
-def uncertain_rows(model: Model) -> Ints | slice:
-    """Risks of 0 and 1 have no logit, and are never clipped to get one."""
-    uncertain = (model.risk > 0) & (model.risk < 1)
-    return slice(None) if uncertain.all() else np.flatnonzero(uncertain)
 
 
 def spread(values: Floats, rows: Ints | slice, size: int) -> Floats:
@@ -53,58 +47,69 @@ class Recalibration(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        sample, self.rows = self.sample, uncertain_rows(model)
-        risk = model.risk[self.rows]
-        by_cox = self.free_slope and not model.question.competing
-        self.method = "sandwich" if sample.timed and not by_cox else "wald"
-        fit = self._logistic if not sample.timed else self._cox if by_cox else self._pseudo_values
-        coefficient, variance, influence = fit(risk) if len(risk) else (np.nan, np.nan, risk)
-        self.value, self.error = np.array([coefficient]), np.sqrt(variance)
-        self._influence = spread(influence, self.rows, sample.size).astype(np.float32)
+        sample, self.by_cox = (
+            self.sample,
+            self.sample.timed and self.free_slope and not model.question.competing,
+        )
+        self.method = "sandwich" if sample.timed and not self.by_cox else "wald"
+        self.fit, influence = self._fitted(None)
+        self.value = self.fit.coefficients[-1:] + (self.free_slope and not self.by_cox)
+        variance = self.fit.inverse_information[-1, -1]
+        if self.method == "sandwich":
+            variance = dot(sample.count[model.uncertain], influence() ** 2)
+        self.error = np.sqrt(variance)
+
+    def _fitted(self, known: Fit | None) -> Fitted:
+        """Only the fit is kept, since the influence is as large as the sample."""
+        risk = self.model.risk[self.model.uncertain]
+        if not len(risk):
+            return Fit.undefined(1), lambda: risk
+        regression = (
+            self._cox if self.by_cox else self._pseudo_values if self.sample.timed else self._logistic
+        )
+        return regression(risk, self.model.uncertain, known)
 
     def _terms(self, risk: Floats, y: NDArray[Any], link: Link) -> tuple[Floats, Floats, Floats, Floats]:
         """The terms, the weights, the first coefficients, and the offset, which a free slope has too."""
-        weight, x = self.sample.mass[self.rows], row_by_row(lambda rows: link(risk[rows]), len(risk))
+        weight, x = (
+            self.sample.mass[self.model.uncertain],
+            row_by_row(lambda rows: link(risk[rows]), len(risk)),
+        )
         centre, observed, expected = (dot(values, weight) / weight.sum() for values in (x, y, risk))
         terms = np.ones((1 + self.free_slope, len(x)))
         np.subtract(x, centre, out=terms[1:])
         return terms, weight, np.array([link(observed) - link(expected), 0.0][: len(terms)]), x
 
-    def _logistic(self, risk: Floats) -> Fitted:
-        y = self.sample.case[self.rows]
+    def _logistic(self, risk: Floats, rows: Ints | slice, known: Fit | None) -> Fitted:
+        y = self.sample.case[rows]
         terms, weight, start, offset = self._terms(risk, y, logit)
-        fit = logistic(terms, y, weight, start, offset)
-        influence = logistic_influence(fit, terms, y, offset, -1)
-        return fit.coefficients[-1] + self.free_slope, fit.inverse_information[-1, -1], influence
+        fit = known or logistic(terms, y, weight, start, offset)
+        return fit, lambda: logistic_influence(fit, terms, y, offset, -1)
 
-    def _cox(self, risk: Floats) -> Fitted:
-        sample, rows = self.sample, self.rows
-        assert sample.rows.time is not None
-        fit = Cox(
-            sample.rows.time[rows], sample.case[rows], cloglog(risk), sample.count[rows], sample.mass[rows]
-        )
-        return fit.coefficient, fit.variance, fit.influence()
-
-    def _pseudo_values(self, risk: Floats) -> Fitted:
+    def _cox(self, risk: Floats, rows: Ints | slice, known: Fit | None) -> Fitted:
         sample = self.sample
-        values = (sample.observed + sample.n * sample.mean_influence(sample.case))[self.rows]
+        assert sample.rows.time is not None
+        time, case = sample.rows.time[rows], sample.case[rows]
+        cox = Cox(time, case, cloglog(risk), sample.count[rows], sample.mass[rows], known)
+        return cox.fit, cox.influence
+
+    def _pseudo_values(self, risk: Floats, rows: Ints | slice, known: Fit | None) -> Fitted:
+        sample = self.sample
+        values = (sample.observed + sample.n * sample.mean_influence(sample.case))[rows]
         terms, weight, start, offset = self._terms(risk, values, cloglog)
-        coefficients, influence = cloglog_least_squares(terms, values, weight, start, offset)
-        if self.free_slope and np.isnan(coefficients[0]):
+        fit = known or cloglog_least_squares(terms, values, weight, start, offset)
+        if not known and self.free_slope and np.isnan(fit.coefficients[0]):
             # The squared error is not convex: from a slope of 1 it can slide away from an optimum near 0.
             flat = np.array([cloglog(dot(values, weight) / weight.sum()) - offset[0] + terms[1, 0], -1])
-            coefficients, influence = cloglog_least_squares(terms, values, weight, flat, offset)
-        return (
-            coefficients[-1] + self.free_slope,
-            dot(sample.count[self.rows], influence**2),
-            influence,
-        )
+            fit = cloglog_least_squares(terms, values, weight, flat, offset)
+        return fit, lambda: cloglog_influence(fit, terms, values, offset)
 
     def interval(self, z: float) -> Interval:
         return wald(self.value[0], self.error, z, self.method)
 
     def resampled(self, resampler: Resampler) -> Resample:
-        return linearised(resampler, self.value, [self._influence.astype(np.float64)])
+        influence = spread(self._fitted(self.fit)[1](), self.model.uncertain, self.sample.size)
+        return linearised(resampler, self.value, [influence])
 
 
 class Intercept(Recalibration):

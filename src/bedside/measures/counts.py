@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bedside.measures.declaration import measure
-from bedside.measures.model import Model, Resample, Tally, View
+from bedside.measures.model import Model, Resample, Tally, View, bulky
 from bedside.measures.sample import Observed
 from bedside.stats.arrays import Bins, Floats, lazy, ratio, sums_by
 from bedside.stats.groups import as_sides, groups_of, resampled_groups
@@ -50,16 +50,17 @@ class Cells(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        thresholds = model.question.thresholds
-        self.size = len(thresholds) + 2
-        self.bins: Bins
-        """One more than the number of thresholds at which each row is flagged."""
-        if model.kind == "test":
-            self.bins = np.where(model.score > 0, np.int32(self.size - 1), np.int32(1))
-        else:
-            self.bins = bins_of(model.risk, np.append(-0.01, thresholds))
+        self.size = len(model.question.thresholds) + 2
         self.groups = groups_of(self.sample, self.bins, self.size, sides=True)
         self.value = cells_of(*self.groups[:3], self.sample.n)
+
+    @bulky
+    def bins(self) -> Bins:
+        """One more than the number of thresholds at which each row is flagged."""
+        model = self.model
+        if model.kind == "test":
+            return np.where(model.score > 0, np.int32(self.size - 1), np.int32(1))
+        return bins_of(model.risk, np.append(-0.01, model.question.thresholds))
 
     def resampled(self, resampler: Resampler) -> Resample:
         by_bin = resampler.by_step_and_bin(self.bins, self.size)

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from bedside.measures.declaration import SHARE, is_timed, measure
-from bedside.measures.model import Means, Model, Resample, Tally, View, linearised
+from bedside.measures.model import Means, Model, Resample, Tally, View, bulky, linearised
 from bedside.measures.pair import Pair
 from bedside.measures.sample import Risks
 from bedside.stats.areas import Ranked
-from bedside.stats.arrays import Floats, dot, expit, logit, ratio
+from bedside.stats.arrays import Floats, dot, expit, lazy, logit, ratio
 from bedside.stats.concordance import Concordance
 from bedside.stats.intervals import Interval, wald
 from bedside.stats.resampling import Resampler
@@ -35,8 +35,18 @@ def _linearised_share(resampler: Resampler, share: float, influence: Floats) -> 
 class Areas(Tally):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.ranked = Ranked(self.sample, model.ranking)
         self.value = self.ranked.areas()
+
+    @bulky
+    def ranked(self) -> Ranked:
+        return Ranked(self.sample, self.model.ranking)
+
+    @lazy
+    def with_a_false_alarm(self) -> Floats:
+        """A control may stand for many, so that one more at the top would spoil the precision there. The
+        bootstrap cannot know that. Its weight is that of the z²/4 patients in Wilson's variance."""
+        each = self.sample.typical_weights[CONTROL]
+        return self.ranked.areas(float(np.nan_to_num(each)) * self.model.question.z**2 / 4)[1:]
 
     def influence(self) -> Floats:
         return self.ranked.auc_influence(self.value[0])
@@ -82,17 +92,10 @@ def auc(view: View) -> Floats:
     return np.asarray(view[Areas][0])
 
 
-def _with_a_false_alarm(model: Model) -> Floats:
-    """A control may stand for many, so that one more at the top would spoil the precision there. The
-    bootstrap cannot know that. Its weight is that of the z²/4 patients in Wilson's variance."""
-    each = model.sample.typical_weights[CONTROL]
-    return model[Areas].ranked.areas(float(np.nan_to_num(each)) * model.question.z**2 / 4)[1:]
-
-
 @ranked(
     "Average precision",
     resampling="wald_bootstrap",
-    doubted=_with_a_false_alarm,
+    doubted=lambda model: model[Areas].with_a_false_alarm,
     undefined="nobody has the event",
 )
 def average_precision(view: View) -> Floats:

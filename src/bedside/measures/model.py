@@ -2,13 +2,14 @@
 
 import weakref
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
-from bedside.stats.arrays import Floats, dot, lazy, ratio
+from bedside.stats.arrays import Floats, Ints, dot, lazy, ratio
 from bedside.stats.concordance import Pairs
 from bedside.stats.ranking import Ranking
 from bedside.stats.resampling import Block, Resampler
@@ -18,6 +19,18 @@ Kind = Literal["risk", "test", "marker", "strategy", "outside", "sample"]
 """`strategy` is treating all or none, `outside` is current practice known only as rates, and `sample`
 carries the measures that belong to no model."""
 Resample = Callable[[Block], Floats]
+Shelf = dict[object, Any]
+V = TypeVar("V")
+
+
+class bulky(lazy[V]):
+    """A lazy value that is as large as the sample. If its model's shelf is cleared, it is computed again."""
+
+    def __get__(self, owner: Any, kind: type | None = None) -> V:
+        shelf = owner.shelf()
+        if self not in shelf:
+            shelf[self] = self.compute(owner)
+        return cast(V, shelf[self])
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,10 @@ class Model:
     """The rule by which these same patients choose the operating point."""
     rivals: tuple["Model", ...] = ()
     """For the `sample`: the models and strategies on offer."""
+    shelves: Callable[[str | None], Shelf] = field(
+        default_factory=lambda: defaultdict[Any, Shelf](dict).__getitem__
+    )
+    """By a model's name. Models that share too few of them take turns."""
     _tallies: dict[type["Tally"], "Tally"] = field(default_factory=dict)
 
     def __getitem__(self, kind: type["T"]) -> "T":
@@ -60,17 +77,26 @@ class Model:
             self._tallies.setdefault(kind, kind(self))
         return cast("T", self._tallies[kind])
 
-    @lazy
+    def shelf(self) -> Shelf:
+        return self.shelves(self.name)
+
+    @bulky
     def ranking(self) -> Ranking:
         return Ranking(self.score)
 
-    @lazy
+    @bulky
     def risk_ranking(self) -> Ranking:
         return self.ranking if self.risk is self.score else Ranking(self.risk)
 
-    @lazy
+    @bulky
     def pairs(self) -> Pairs:
         return Pairs(self.sample, self.ranking)
+
+    @bulky
+    def uncertain(self) -> Ints | slice:
+        """The rows whose risk is neither 0 nor 1. Those have no logit, and are never clipped to get one."""
+        uncertain = (self.risk > 0) & (self.risk < 1)
+        return slice(None) if uncertain.all() else np.flatnonzero(uncertain)
 
 
 class Tally(ABC):
@@ -85,6 +111,9 @@ class Tally(ABC):
     @property
     def model(self) -> Model:
         return cast(Model, self._model())
+
+    def shelf(self) -> Shelf:
+        return self.model.shelf()
 
     @abstractmethod
     def resampled(self, resampler: Resampler) -> Resample:
@@ -135,7 +164,8 @@ class Means(Tally):
     def resampled(self, resampler: Resampler) -> Resample:
         values = self.per_row(self.model)
         centre = values[0]  # so that a constant has no spread at all
-        terms = resampler.by_step(values - centre)
+        values = values - centre
+        terms = resampler.by_step(values)
 
         def resample(block: Block) -> Floats:
             sums, total = terms.sums(block.counts), block.total

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from bedside.measures.calibration import NO_OPTIMUM, fitted, spread, uncertain_rows
+from bedside.measures.calibration import NO_OPTIMUM, fitted, spread
 from bedside.measures.declaration import SHARE
 from bedside.measures.model import Model, Resample, Tally, View, linearised
 from bedside.stats.arrays import Floats, combined, dot, expit, logit, ratio
@@ -29,15 +29,14 @@ class Smooth(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        sample, self.risk, self.ranking = self.sample, model.risk, model.ranking
-        self.rows = uncertain_rows(model)
+        sample, self.risk = self.sample, model.risk
         self.ends = {
             end: float(ratio(dot(sample.w * sample.case, members), dot(sample.w, members)))
             for end in (0, 1)
             if (members := self.risk == end).any()
         }
         self.knots, self.fit = np.empty(0), Fit.undefined(2)
-        if len(self.risk[self.rows]):
+        if len(self.risk[model.uncertain]):
             self._fit()
         self.parameters = np.append(self.fit.coefficients, list(self.ends.values()))
         gaps = row_by_row(
@@ -50,7 +49,7 @@ class Smooth(Tally):
             self.value[0] = dot(gaps, sample.mass) / sample.n, *middle, gaps.max()
 
     def _fit(self) -> None:
-        sample, rows = self.sample, self.rows
+        sample, rows = self.sample, self.model.uncertain
         self.knots = self._knots()
         terms, w = self._terms(self.risk[rows]), sample.w[rows]
         start = np.zeros(len(terms))
@@ -59,7 +58,7 @@ class Smooth(Tally):
 
     def _knots(self) -> Floats:
         """None, for a straight line, where the risks are too few or too tied for a spline."""
-        ranking, patients = self.ranking, self.sample.count[self.rows].sum()
+        ranking, patients = self.model.ranking, self.sample.count[self.model.uncertain].sum()
         risks = ranking.sorted
         inside = slice(np.searchsorted(risks, 0, "right"), np.searchsorted(risks, 1))
         mass = self.sample.mass[ranking.order[inside]]
@@ -79,7 +78,7 @@ class Smooth(Tally):
 
     def _influence(self) -> Iterator[Floats]:
         """For each parameter in turn."""
-        sample, rows = self.sample, self.rows
+        sample, rows = self.sample, self.model.uncertain
         risk, case = self.risk[rows], sample.case[rows]
 
         def of_uncertain(of: int) -> Floats:
@@ -105,7 +104,7 @@ class Smooth(Tally):
     def resampled(self, resampler: Resampler) -> Resample:
         changed = linearised(resampler, self.parameters, self._influence())
         # A hundred quantiles of risk stand for the patients, with the extremes for the maximum.
-        risks = self.ranking.quantiles(self.sample.mass, self.sample.n, [*_GRID, 0, 1])
+        risks = self.model.ranking.quantiles(self.sample.mass, self.sample.n, [*_GRID, 0, 1])
         references = np.stack([risks, self._at(risks, self.parameters)])[:, None]
 
         def resample(block: Block) -> Floats:

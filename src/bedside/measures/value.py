@@ -1,6 +1,6 @@
 """Clinical value: would acting on the flags do more good than harm?"""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -101,6 +101,7 @@ def evpi(view: View) -> Floats:
     """The net benefit that is expected to be lost by choosing a strategy on this sample alone: the
     resamples' mean of the best net benefit, minus the best of their means (Sadatsafavi et al. 2023)."""
     rivals = [rival for rival in view.model.rivals if rival.rates or len(rival.risk)]
-    benefits = np.stack([net_benefit(counts_of(view.of(rival)))[:, 1:] for rival in rivals])
-    best = benefits.max(axis=0)
-    return np.stack([resampled_mean(best - benefits).min(axis=0), np.isnan(best).sum(axis=-1)])
+    benefits = [net_benefit(counts_of(view.of(rival)))[:, 1:] for rival in rivals]
+    best = reduce(np.maximum, benefits)
+    regrets = [resampled_mean(best - benefit) for benefit in benefits]
+    return np.stack([np.min(regrets, axis=0), np.isnan(best).sum(axis=-1)])

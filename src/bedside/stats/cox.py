@@ -7,7 +7,7 @@ import numpy as np
 from bedside.stats.arrays import Bins, Bools, Floats, Ints, dot, from_the_end, ratio, sums_by
 from bedside.stats.compiled import kernel
 from bedside.stats.drawing import Drawn
-from bedside.stats.fits import maximise
+from bedside.stats.fits import Fit, maximise
 from bedside.stats.gathered import Gathered, sum_cells
 from bedside.stats.groups import as_sides
 from bedside.stats.resampling import Block
@@ -35,16 +35,19 @@ def _efron(rest: float, dying: float, patients: float) -> tuple[float, float]:
 
 
 class Cox:
-    """The fit to rows in time order, where events come first at a tied time."""
+    """The fit to rows in time order, where events come first at a tied time; or one that is `known`."""
 
-    def __init__(self, time: Floats, event: Bools, x: Floats, count: Floats, mass: Floats) -> None:
+    def __init__(
+        self, time: Floats, event: Bools, x: Floats, count: Floats, mass: Floats, known: Fit | None = None
+    ) -> None:
         self.time, self.event, self.count, self.mass = time, event, count, mass
         self.centre = dot(x, mass) / mass.sum()
         self.x = x - self.centre
-        self.coefficient = self.variance = np.nan
-        if event.any() and x.min() < x.max():
-            fit = maximise(self._derivatives, np.zeros(1), self.x[None], mass)
-            self.coefficient, self.variance = fit.coefficients[0], fit.inverse_information[0, 0]
+        self.fit = known or Fit.undefined(1)
+        if not known and event.any() and x.min() < x.max():
+            self.fit = maximise(self._derivatives, np.zeros(1), self.x[None], mass)
+        self.coefficient: float = self.fit.coefficients[0]
+        self.variance: float = self.fit.inverse_information[0, 0]
 
     def _hazard(self, coefficient: float) -> Floats:
         """Relative, and scaled so that an outlier overflows nothing."""

@@ -111,22 +111,25 @@ def logistic_influence(fit: Fit, terms: Floats, y: Bools, offset: Floats | None,
     return row_by_row(influence, len(y))
 
 
+def _cloglog_parts(predictor: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """The residual, the fitted risk's derivative by the predictor, and the hazard."""
+    hazard = np.exp(np.minimum(predictor, 100))
+    risk = -np.expm1(-hazard)
+    return values - risk, hazard * (1 - risk), hazard
+
+
 def cloglog_least_squares(
     terms: Floats, values: Floats, weight: Floats, start: Floats, offset: Floats
-) -> tuple[Floats, Floats]:
-    """Fit `1 - exp(-exp(predictor))` to `values`: the coefficients, and the last one's derivatives by each
-    row's weight."""
-
-    def fitted(coefficients: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
-        hazard = np.exp(np.minimum(_predictor(coefficients, terms, offset, rows), 100))
-        risk = -np.expm1(-hazard)
-        return values[rows] - risk, hazard * (1 - risk), hazard
+) -> Fit:
+    """Fit `1 - exp(-exp(predictor))` to `values`. The information is Gauss and Newton's."""
 
     def sums(coefficients: Floats) -> list[Floats]:
-        """The score, the exact information, and Gauss and Newton's."""
+        """The score, the exact information, and the rough one."""
 
         def parts(rows: slice) -> tuple[Floats, Floats, Floats]:
-            residual, slope, hazard = fitted(coefficients, rows)
+            residual, slope, hazard = _cloglog_parts(
+                _predictor(coefficients, terms, offset, rows), values[rows]
+            )
             some, pull = terms[:, rows], weight[rows] * slope
             exact = cross(some, pull * (slope - residual * (1 - hazard)))
             return np.einsum("jn,n->j", some, pull * residual), exact, cross(some, pull * slope)
@@ -137,16 +140,20 @@ def cloglog_least_squares(
         score, exact, rough = sums(coefficients)
         return score, exact if np.isfinite(exact).all() and np.linalg.eigvalsh(exact)[0] > 0 else rough
 
-    coefficients = maximise(derivatives, start, terms, weight).coefficients
-    if np.isnan(coefficients).any():
-        return coefficients, np.full(len(values), np.nan)
-    bread = np.asarray(np.linalg.pinv(sums(coefficients)[-1])[-1], np.float64)
+    fit = maximise(derivatives, start, terms, weight)
+    if np.isnan(fit.coefficients).any():
+        return fit
+    return Fit(fit.coefficients, np.asarray(np.linalg.pinv(sums(fit.coefficients)[-1]), np.float64))
+
+
+def cloglog_influence(fit: Fit, terms: Floats, values: Floats, offset: Floats) -> Floats:
+    """The last coefficient's derivatives by each row's weight."""
 
     def influence(rows: slice) -> Floats:
-        residual, slope, _ = fitted(coefficients, rows)
-        return np.asarray(combined(bread, terms[:, rows]) * slope * residual)
+        residual, slope, _ = _cloglog_parts(_predictor(fit.coefficients, terms, offset, rows), values[rows])
+        return np.asarray(combined(fit.inverse_information[-1], terms[:, rows]) * slope * residual)
 
-    return coefficients, row_by_row(influence, len(values))
+    return row_by_row(influence, len(values))
 
 
 def spline_terms(x: Floats, knots: Floats) -> Floats:
