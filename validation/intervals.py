@@ -2,7 +2,7 @@
 
     python validation/intervals.py [STUDIES] [CELLS.csv]
 
-The truth is each measure in a sample of 500,000 events under the same design.
+The truth is each measure in a sample of 500,000 events under the same design, or of 100,000 rare ones.
 """
 
 import sys
@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from populations import DESIGNS, drawn, each_study
+from populations import DESIGNS, RARE_DESIGNS, drawn, each_study
 
 import bedside
 from bedside.measures import MEASURES
@@ -40,7 +40,7 @@ DISTANCES = ["ici", "e50", "e90", "emax", "ece"]
 
 def estimates(design, events, seed, **keys):
     patients, outcome = drawn(design, events, seed)
-    return bedside.validate(patients, seed=seed, **KEYS, **outcome, **keys).estimates
+    return bedside.validate(patients, seed=seed, **KEYS | outcome, **keys).estimates
 
 
 def limits(design, events, seed):
@@ -49,7 +49,7 @@ def limits(design, events, seed):
 
 def coverage(design, studies):
     """A row for each measure of each model or pair, at each threshold and size."""
-    truth = estimates(design, 500_000, 0, bootstrap=0)
+    truth = estimates(design, 100_000 if design in RARE_DESIGNS else 500_000, 0, bootstrap=0)
     for events in EVENTS:
         lower, upper = np.moveaxis(each_study(partial(limits, design, events), studies), -1, 0)
         given = (~np.isnan(lower)).sum(axis=0)
@@ -82,16 +82,18 @@ def show_misses(cells):
 
 def report(cells):
     cells = cells.assign(kind=np.where(cells.comparator.isna(), "one model", "paired differences"))
-    others = cells[~cells.measure.isin(DISTANCES)]
-    show(others, "design")
-    show(others, "kind")
-    show(cells, "measure")
-    show_misses(others.drop(columns="kind"))
+    rare, distance = cells.design.isin(RARE_DESIGNS), cells.measure.isin(DISTANCES)
+    show(cells[~distance], "design")
+    show(cells[~rare & ~distance], "kind")
+    show(cells[~rare], "measure")
+    for some in (~rare, rare):
+        show_misses(cells[some & ~distance].drop(columns="kind"))
 
 
 if __name__ == "__main__":
     studies = int(sys.argv[1]) if sys.argv[1:] else 1500
-    cells = pd.concat([some for design in DESIGNS for some in coverage(design, studies)], ignore_index=True)
+    each = (some for design in DESIGNS | RARE_DESIGNS for some in coverage(design, studies))
+    cells = pd.concat(each, ignore_index=True)
     if sys.argv[2:]:
         cells.to_csv(sys.argv[2], index=False)
     report(cells)

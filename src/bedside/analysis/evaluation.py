@@ -1,6 +1,7 @@
 """Every measure of some models on one sample, with intervals and paired differences."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from bedside.measures.declaration import PREDICTIONS
 from bedside.measures.model import Model, Tally, View
 from bedside.measures.pair import Pair
 from bedside.measures.sparse import Variants
+from bedside.measures.unseen import with_unseen_control
 from bedside.result import OF_LOTS
 from bedside.stats.arrays import Floats
 from bedside.stats.compiled import in_parallel
@@ -47,6 +49,7 @@ class Evaluation:
         self._values: dict[tuple[int, Model], Floats] = {}
         self._needs: dict[tuple[int, Model], list[Tally]] = {}
         self._resampled: dict[Tally, Floats] = {}
+        self._with_unseen = lru_cache(None)(with_unseen_control)
         predicting = [model for model in models if model.kind in PREDICTIONS]
         own = dict(
             zip(predicting, in_parallel(self._own_jobs, predicting, worthwhile=self.threaded), strict=True)
@@ -106,12 +109,18 @@ class Evaluation:
         interval = closed_form() if allowed else None
         if interval is None:
             job.resample = measure.resampling is not None and self.study.bootstrap > 0
-            if job.resample and measure.resampling == "wald_bootstrap":
-                job.doubted = job.combine({model: measure.doubted(model) for model in job.models})
+            if job.resample and measure.per == "model":
+                job.doubted = job.combine({model: self._doubted(measure, model) for model in job.models})
             return
         # What has no way to be resampled is a test, with a p-value alone.
         lacking = "its formula fails on an empty cell or a single patient" if measure.resampling else ""
         job.estimate.limit(interval, job.bounds, lacking)
+
+    def _doubted(self, measure: Measure, model: Model) -> Floats:
+        by_percentiles = measure.resampling in ("bootstrap", "linearised_bootstrap") and not measure.noise
+        if by_percentiles and (larger := self._with_unseen(model)):
+            return measure.compute(View(larger))
+        return measure.doubted(model)
 
     def resample(self, also: Iterable[Tally], done: Callable[[float], None]) -> None:
         """Run the bootstrap, and give their intervals to the jobs that wait for it."""

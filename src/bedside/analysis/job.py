@@ -14,7 +14,7 @@ from bedside.measures.model import Model, View
 from bedside.measures.pair import Pair
 from bedside.measures.sparse import Variants
 from bedside.stats.arrays import Floats, Ints
-from bedside.stats.intervals import MOST_UNDEFINED, Interval, percentiles, wald_of_resamples
+from bedside.stats.intervals import MOST_UNDEFINED, Interval, percentiles, stretched, wald_of_resamples
 from bedside.study import Study
 
 
@@ -29,8 +29,8 @@ class Job:
     pair: Pair | None = None
     resample: bool = False
     """Its interval is still to come, from the resamples."""
-    doubted: Floats | None = None
-    """The measure's `doubted` value, taken while the models' arrays are at hand."""
+    doubted: Floats | float = np.nan
+    """The estimate with a patient whom the sample could easily have missed."""
 
     @property
     def key(self) -> Key:
@@ -84,13 +84,24 @@ def _left_out(undefined: int, resamples: int) -> str:
     return f"Undefined in {undefined:,} of {resamples:,} resamples: {fate}."
 
 
+def _least_upper(parts: Floats, upper: Floats, level: float) -> Floats:
+    """Where the parts are close, each resample's least is too low. The least of their limits is not."""
+    least = parts[0] < parts[1]
+    for row in np.flatnonzero(least.any(axis=-1) & ~least.all(axis=-1)):
+        upper[row] = percentiles(parts[:, row], [level])[0].min()
+    return upper
+
+
 def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[Interval, Ints]:
     measure, value = job.measure, job.estimate.value
-    if job.doubted is not None:
+    if measure.resampling == "wald_bootstrap":
         z = job.model.question.z
         interval = wald_of_resamples(value, job.doubted, draws[:, 1:], z, share=not job.pair)
         return interval, np.isnan(draws[:, 1:]).sum(axis=-1)
-    (lower, upper), undefined = percentiles(draws[:, 1:], [(1 - confidence) / 2, (1 + confidence) / 2])
+    levels = [(1 - confidence) / 2, (1 + confidence) / 2]
+    (lower, upper), undefined = percentiles(draws[:, 1:], levels)
+    if measure.parts and not job.pair:
+        upper = _least_upper(measure.parts(view)[..., 1:], upper, levels[1])
     if measure.resampling == "choice":
         return Interval(lower, upper, "bootstrap"), undefined
     # Resample 0 is the sample with the resamples' coarser times, so this undoes the coarsening.
@@ -101,6 +112,8 @@ def _interval(job: Job, draws: Floats, view: View, confidence: float) -> tuple[I
         # A distance is above 0 even for a perfect model, but by no more than the noise.
         (noise,), _ = percentiles(measure.noise(view)[None, 1:], [confidence])
         return Interval(value - noise, np.maximum(upper, value), "bootstrap_bound"), undefined
+    if not np.isnan(job.doubted).all():
+        lower, upper = stretched(value, lower, upper, job.doubted)
     if sparse := job.variants.limits(measure):
         lower, upper = (
             np.where(sparse[0] < lower, sparse[0], lower),

@@ -69,8 +69,12 @@ def _rate(label: str, among: int, undefined: str, improvement: str) -> Callable[
 def _ratio_of_shares(
     one: Floats, of_one: Floats | float, other: Floats, of_other: Floats | float, z: float
 ) -> Interval:
-    variance = ratio(1 - one, one * of_one) + ratio(1 - other, other * of_other)
-    return wald_on_log(ratio(one, other), np.sqrt(variance), z)
+    """A share of 1 has no variance, so the ratio also reaches towards that share's Wilson limit."""
+    shares, sizes = np.array([one, other]), np.array(np.broadcast_arrays(of_one, of_other, one)[:2])
+    found = wald_on_log(ratio(one, other), np.sqrt(ratio(1 - shares, shares * sizes).sum(axis=0)), z)
+    centre, unseen = np.log(ratio(one, other)), np.log1p(ratio(z * z, sizes)) * (shares > 1 - 1e-12)
+    down, up = np.hypot(np.log(found.upper) - centre, unseen)
+    return found._replace(lower=np.exp(centre - down), upper=np.exp(centre + up))
 
 
 @cell("True positives", better="higher")

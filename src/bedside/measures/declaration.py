@@ -56,6 +56,8 @@ class Measure:
     """For a distance from perfection: the same distance between a resample and the sample."""
     doubted: Callable[[Model], Floats] = lambda model: np.full(1, np.nan)
     """For the `wald_bootstrap`: the estimate with a patient whom the sample could easily have missed."""
+    parts: Callable[[View], Floats] | None = None
+    """For the lesser of two measures: those, of which each bounds it from above."""
 
     compared: Literal["too", "never", "only"] = "too"
     closed_difference: Callable[["Pair"], Interval | None] = lambda pair: None

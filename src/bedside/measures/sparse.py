@@ -69,29 +69,42 @@ class Variants:
         )
         return np.where(self._groups < SPARSE * self._patient_weight, more, np.nan)
 
+    @lazy
+    def _crossing(self) -> Floats:
+        """How many more each group could have had from across the threshold."""
+        return self._room(self.sample.class_weights[:, None])
+
     def _varied(self, *, within: bool) -> list[Counts]:
         """The model's variants, and the comparator's.
 
-        `within`, no more cross the threshold than a group has other patients. A threshold's odds can be huge,
-        and would otherwise let a model that flags nobody seem able to do great harm.
+        `within`, no more cross the threshold than a group has other patients, by weight or by number. A
+        threshold's odds can be huge, and would otherwise let a model that flags nobody seem able to do great
+        harm.
         """
         groups, thin = self._groups, self.sample.effective_sizes < SPARSE
-        crossing = self._room(self.sample.class_weights[:, None])
-        amounts = np.concatenate(np.minimum(crossing, groups[:, ::-1]) if within else crossing)
+        each = self.sample.typical_weights
+        others = groups[:, ::-1] * np.fmax(each / each[::-1], 1)[:, None]
+        amounts = np.concatenate(np.minimum(self._crossing, others) if within else self._crossing)
         moves = np.concatenate(_CELLS - _CELLS[::-1])
         rivals = np.zeros_like(moves)
         if thin.any() and not self.sample.prevalence_is_stated:
             amounts = np.concatenate([amounts, *self._room(groups.sum(axis=1, keepdims=True))[:, thin]])
             turning = (_CELLS - _CELLS[:, ::-1])[:, thin]
             moves, rivals = np.concatenate([moves, *turning]), np.concatenate([rivals, *turning[::-1]])
-        varied = [_changed(counts_of(View(self.model)), moves, amounts)]
-        if self.pair:
-            other = counts_of(View(self.pair.comparator))
-            taken = {
-                name: getattr(other, name)[self.pair.at] for name in ("tp", "fp", "fn", "tn", "threshold")
-            }
-            varied.append(_changed(other._replace(**taken), rivals, amounts))
-        return varied
+        own = counts_of(View(self.model))
+        if not self.pair:
+            return [_changed(own, moves, amounts)]
+        at, other = self.pair.at, counts_of(View(self.pair.comparator))
+        other = other._replace(
+            **{name: getattr(other, name)[at] for name in (*Counts._fields[:4], "threshold")}
+        )
+        if not within:  # a difference in ratios also turns on the patients on whom the two agree
+            ours, theirs = (Variants(model, None)._crossing for model in (self.model, self.pair.comparator))
+            across = np.minimum(own[:4], other[:4]).reshape(2, 2, -1)[::-1]
+            shared = np.minimum(np.fmax(ours, theirs[..., at]), across)
+            amounts = np.concatenate([amounts, *shared])
+            moves, rivals = np.concatenate([moves, moves[:4]]), np.concatenate([rivals, moves[:4]])
+        return [_changed(own, moves, amounts), _changed(other, rivals, amounts)]
 
     def limits(self, measure: Measure) -> tuple[Floats, Floats] | None:
         """At each threshold, for the model or the pair's difference; NaN where no cell is thin."""

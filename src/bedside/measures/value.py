@@ -44,7 +44,13 @@ def net_benefit(counts: Counts) -> Floats:
     return (counts.tp - counts.odds * counts.fp) / counts.n - counts.model.harm
 
 
-@value("Gain in net benefit")
+def _over_each_default(view: View) -> Floats:
+    counts = counts_of(view)
+    benefit = net_benefit(counts)
+    return np.stack([benefit, _settled(benefit - _treat_all(counts), counts)])
+
+
+@value("Gain in net benefit", parts=_over_each_default)
 def net_benefit_gain(counts: Counts) -> Floats:
     """Net benefit minus that of the better of treating all and treating none."""
     return _settled(net_benefit(counts) - np.maximum(_treat_all(counts), 0), counts)
