@@ -68,6 +68,15 @@ def test_a_stray_patient_does_not_smear_a_spike_of_the_histogram():
     assert bars[["x", "x_end", "patients"]].to_numpy().tolist() == [[0.1, 0.12, 20], [0.5, 0.52, 63]]
 
 
+def test_a_few_high_risks_do_not_put_everyone_else_in_one_bar():
+    patients = {"y": [1, 1, 1], "r": [0.003, 0.011, 0.9], "n": [600, 395, 5]}
+
+    bars = bedside.validate(patients, outcome="y", risk="r", count="n", bootstrap=0).curves
+
+    bars = bars[bars.curve == "risks_events"]
+    assert bars[["x", "x_end"]].to_numpy().tolist() == [[0.002, 0.004], [0.01, 0.012], [0.9, 0.902]]
+
+
 def test_no_point_of_a_curve_and_no_bar_is_one_patients():
     data = simulate(60)
 

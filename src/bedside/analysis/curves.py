@@ -64,8 +64,10 @@ def _round_step(span: float, steps: int) -> float:
 
 
 def _histograms(model: Model) -> Iterator[Part]:
+    """Fifty bars span the risks, or all but their thin tail where events are rare."""
     sample, highest = model.sample, model.risk.max()
-    step = _round_step(highest, 50)
+    (most,) = model.risk_ranking.quantiles(sample.count, sample.n, [0.99])
+    step = _round_step(np.clip(1.5 * most, highest / 10, highest), 50)
     edges = np.minimum(
         np.round(np.arange(np.floor(min(highest, 1 - step / 2) / step + 1e-9) + 2) * step, 12), 1
     )

@@ -10,7 +10,10 @@ from bedside.measures.declaration import CHOSEN
 from bedside.measures.model import Model
 from bedside.stats.arrays import Bools
 
-UNFITTED = "the marker gives no risk: its fit has no finite optimum, as when it separates the outcomes"
+UNFITTED = (
+    "the marker gives no risk: its fit finds no optimum, as when it separates the outcomes or has an "
+    "extreme value, such as a code for missing"
+)
 UNREACHED = "the last patient of a group is censored before the horizon, so that group's risk is unknown"
 THIN = f"Rests on a group with fewer than {FEW} patients followed to the horizon."
 
