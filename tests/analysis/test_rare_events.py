@@ -73,7 +73,29 @@ def test_a_difference_in_npv_allows_for_an_event_that_both_models_would_miss():
 
     result = bedside.validate(patients, outcome="y", risk=["old", "new"], count="n", thresholds=0.01)
 
-    missed = 200 * Z2 / (200 + Z2)
+    missed = 180 * Z2 / (200 + Z2)  # Wilson's limit for 0 of 200, among the 180 whom both flag
     found = row(result, "npv", model="new", comparator="old")
     assert found.estimate == approx(-0.002)
     assert found.upper == approx(9980 / (10_000 + missed) - 100 / (100 + missed))
+
+
+def test_one_models_empty_cell_does_not_drain_the_others():
+    patients = {"y": [1, 1, 0, 0], "old": [0.3] * 4, "new": [0.3, 0.01, 0.3, 0.01], "n": [60, 40, 12, 988]}
+
+    result = bedside.validate(patients, outcome="y", risk=["old", "new"], count="n", thresholds=0.1)
+
+    # `old` flags everyone, so the difference is `new`'s ratio less 1, and its 12 false alarms set its doubt.
+    found = row(result, "lr_positive", model="new", comparator="old")
+    assert found.upper == approx(row(result, "lr_positive", model="new").upper, rel=0.2)
+    assert np.isnan(row(result, "lr_positive", model="old").lower)
+
+
+def test_a_certain_case_neither_hides_the_unseen_control_nor_makes_it_certain():
+    patients = {"y": [1] * 50 + [0] * 50, "risk": [1.0] + [0.2] * 9 + [0.01] * 90}
+
+    found = row(
+        bedside.validate(patients, outcome="y", risk="risk", prevalence=0.01), "log_loss", model="risk"
+    )
+
+    extra = 97 * Z2 / 4
+    assert found.upper - found.estimate == approx(0.99 * np.log(0.99 / 0.5) * extra / (4950 + extra), rel=0.1)

@@ -117,8 +117,8 @@ class Evaluation:
         job.estimate.limit(interval, job.bounds, lacking)
 
     def _doubted(self, measure: Measure, model: Model) -> Floats:
-        by_percentiles = measure.resampling in ("bootstrap", "linearised_bootstrap") and not measure.noise
-        if by_percentiles and (larger := self._with_unseen(model)):
+        affordable = self.sample.size < LARGE
+        if measure.is_swayed_by_one and affordable and (larger := self._with_unseen(model)):
             return measure.compute(View(larger))
         return measure.doubted(model)
 

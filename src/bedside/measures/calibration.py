@@ -47,10 +47,8 @@ class Recalibration(Tally):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        sample, self.by_cox = (
-            self.sample,
-            self.sample.timed and self.free_slope and not model.question.competing,
-        )
+        sample = self.sample
+        self.by_cox = sample.timed and self.free_slope and not model.question.competing
         self.method = "sandwich" if sample.timed and not self.by_cox else "wald"
         self.fit, influence = self._fitted(None)
         self.value = self.fit.coefficients[-1:] + (self.free_slope and not self.by_cox)

@@ -71,10 +71,10 @@ def _ratio_of_shares(
 ) -> Interval:
     """A share of 1 has no variance, so the ratio also reaches towards that share's Wilson limit."""
     shares, sizes = np.array([one, other]), np.array(np.broadcast_arrays(of_one, of_other, one)[:2])
-    found = wald_on_log(ratio(one, other), np.sqrt(ratio(1 - shares, shares * sizes).sum(axis=0)), z)
-    centre, unseen = np.log(ratio(one, other)), np.log1p(ratio(z * z, sizes)) * (shares > 1 - 1e-12)
-    down, up = np.hypot(np.log(found.upper) - centre, unseen)
-    return found._replace(lower=np.exp(centre - down), upper=np.exp(centre + up))
+    reach = z * np.sqrt(ratio(1 - shares, shares * sizes).sum(axis=0).clip(0))
+    whole = shares > 1 - 1e-12
+    down, up = np.hypot(reach, np.log1p(ratio(z * z, sizes)) * (whole & ~whole[::-1]))
+    return Interval(ratio(one, other) * np.exp(-down), ratio(one, other) * np.exp(up), "wald_log")
 
 
 @cell("True positives", better="higher")

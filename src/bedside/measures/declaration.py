@@ -55,13 +55,19 @@ class Measure:
     noise: Callable[[View], Floats] | None = None
     """For a distance from perfection: the same distance between a resample and the sample."""
     doubted: Callable[[Model], Floats] = lambda model: np.full(1, np.nan)
-    """For the `wald_bootstrap`: the estimate with a patient whom the sample could easily have missed."""
+    """Unless it `is_swayed_by_one`: the estimate with a patient whom the sample could easily have missed."""
     parts: Callable[[View], Floats] | None = None
     """For the lesser of two measures: those, of which each bounds it from above."""
 
     compared: Literal["too", "never", "only"] = "too"
     closed_difference: Callable[["Pair"], Interval | None] = lambda pair: None
     paired_test: Callable[["Pair"], Floats] | None = None
+
+    @property
+    def is_swayed_by_one(self) -> bool:
+        """Is it a mean or a fit, with percentile limits, that one heavy patient's risk can move far?"""
+        by_percentiles = self.resampling in ("bootstrap", "linearised_bootstrap") and not self.noise
+        return by_percentiles and self.per == "model" and "risk" in self.kinds and not self.ranks_only
 
 
 MEASURES: list[Measure] = []

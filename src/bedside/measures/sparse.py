@@ -74,6 +74,16 @@ class Variants:
         """How many more each group could have had from across the threshold."""
         return self._room(self.sample.class_weights[:, None])
 
+    def _crossing_in_both(self, pair: Pair) -> Floats:
+        """Of those who could cross into either model's own thin cell, the ones who would for both."""
+        ours, theirs = Variants(pair.model, None), Variants(pair.comparator, None)
+        shares = (
+            ratio(one._crossing, one._groups[::-1])[..., at]
+            for one, at in ((ours, slice(None)), (theirs, pair.at))
+        )
+        agreed = np.maximum(ours._groups - self._groups, 0)
+        return np.asarray(np.minimum(np.fmax(*shares), 1) * agreed[::-1])
+
     def _varied(self, *, within: bool) -> list[Counts]:
         """The model's variants, and the comparator's.
 
@@ -99,10 +109,7 @@ class Variants:
             **{name: getattr(other, name)[at] for name in (*Counts._fields[:4], "threshold")}
         )
         if not within:  # a difference in ratios also turns on the patients on whom the two agree
-            ours, theirs = (Variants(model, None)._crossing for model in (self.model, self.pair.comparator))
-            across = np.minimum(own[:4], other[:4]).reshape(2, 2, -1)[::-1]
-            shared = np.minimum(np.fmax(ours, theirs[..., at]), across)
-            amounts = np.concatenate([amounts, *shared])
+            amounts = np.concatenate([amounts, *self._crossing_in_both(self.pair)])
             moves, rivals = np.concatenate([moves, moves[:4]]), np.concatenate([rivals, moves[:4]])
         return [_changed(own, moves, amounts), _changed(other, rivals, amounts)]
 

@@ -44,16 +44,21 @@ def net_benefit(counts: Counts) -> Floats:
     return (counts.tp - counts.odds * counts.fp) / counts.n - counts.model.harm
 
 
-def _over_each_default(view: View) -> Floats:
-    counts = counts_of(view)
+def _gains(counts: Counts) -> tuple[Floats, Floats]:
+    """Over treating none, and over treating all."""
     benefit = net_benefit(counts)
-    return np.stack([benefit, _settled(benefit - _treat_all(counts), counts)])
+    return benefit, benefit - _treat_all(counts)
 
 
-@value("Gain in net benefit", parts=_over_each_default)
+def _each_gain(view: View) -> Floats:
+    counts = counts_of(view)
+    return _settled(np.stack(_gains(counts)), counts)
+
+
+@value("Gain in net benefit", parts=_each_gain)
 def net_benefit_gain(counts: Counts) -> Floats:
     """Net benefit minus that of the better of treating all and treating none."""
-    return _settled(net_benefit(counts) - np.maximum(_treat_all(counts), 0), counts)
+    return _settled(np.minimum(*_gains(counts)), counts)
 
 
 @of_strategies(
@@ -67,7 +72,7 @@ def standardized_net_benefit(counts: Counts) -> Floats:
 @of_strategies("Net interventions avoided", undefined="the threshold is 0 or 1")
 def net_interventions_avoided(counts: Counts) -> Floats:
     """Net benefit minus that of treating all, in interventions avoided per patient."""
-    return ratio(_settled(net_benefit(counts) - _treat_all(counts), counts), counts.odds)
+    return ratio(_settled(_gains(counts)[1], counts), counts.odds)
 
 
 def has_costs(model: Model) -> bool:

@@ -116,8 +116,9 @@ def wald_of_resamples(
 
 
 def stretched(estimate: Floats, lower: Floats, upper: Floats, doubted: ArrayLike) -> tuple[Floats, Floats]:
-    """The distance to a `doubted` value is added to the reach on its side, as another error."""
-    gap = np.subtract(doubted, estimate)
+    """The distance to a `doubted` value is added to the reach on its side, as another error. It makes no
+    interval of a point."""
+    gap = np.subtract(doubted, estimate) * (upper - lower > 1e-12)
     down, up = (np.hypot(np.maximum(reach, 0), gap) for reach in (estimate - lower, upper - estimate))
     return np.where(gap < -1e-12, estimate - down, lower), np.where(gap > 1e-12, estimate + up, upper)
 
