@@ -99,3 +99,14 @@ def test_a_certain_case_neither_hides_the_unseen_control_nor_makes_it_certain():
 
     extra = 97 * Z2 / 4
     assert found.upper - found.estimate == approx(0.99 * np.log(0.99 / 0.5) * extra / (4950 + extra), rel=0.1)
+
+
+def test_a_hazard_ratio_allows_for_a_heavy_control_among_the_flagged():
+    patients, keys = HEAVY_CONTROLS["weights and times"]
+    patients = patients | {"t": [*np.random.default_rng(1).uniform(0, 5, 50), *[9] * 50]}
+
+    result = bedside.validate(patients, outcome="y", risk="risk", thresholds=0.1, **keys)
+
+    crossing = 4950 * Z2 / (50 + Z2)
+    expected = np.log1p(10 / crossing) / np.log1p(40 / (4950 - crossing))
+    assert row(result, "hazard_ratio", model="risk").lower == approx(expected)

@@ -60,6 +60,19 @@ def test_among_very_many_patients_counts_order_and_threads_change_nothing(monkey
     pd.testing.assert_frame_equal(counted.estimates, repeated.estimates, check_exact=True)
 
 
+def test_in_lots_the_few_rare_events_at_the_top_still_sway_the_average_precision(monkeypatch):
+    rng = np.random.default_rng(7)
+    risk = 1 / (1 + np.exp(5.2 - 1.1 * rng.normal(size=100_000)))
+    data = {"y": rng.random(100_000) < risk, "risk": risk}
+    keys = {"outcome": "y", "risk": "risk", "measures": "average_precision"}
+
+    in_lots = row(bedside.validate(data, **keys), "average_precision", model="risk")
+    monkeypatch.setattr(drawing, "MANY", np.inf)
+    singly = row(bedside.validate(data, **keys), "average_precision", model="risk")
+
+    assert in_lots.upper - in_lots.lower == approx(singly.upper - singly.lower, rel=0.06)
+
+
 def test_in_lots_a_high_auc_and_a_small_difference_have_delongs_width():
     rng = np.random.default_rng(5)
     y = rng.random(60_000) < 0.2

@@ -1,6 +1,7 @@
 """The two-by-two table at each threshold, from which all threshold measures are arithmetic."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,8 +116,7 @@ def at_thresholds(label: str, **properties: Any) -> Callable[[Formula], Formula]
 
     def declare(formula: Formula) -> Formula:
         FORMULAS[properties.get("name", formula.__name__)] = formula
-        return measure(label, per="threshold", compute=lambda view: formula(counts_of(view)), **properties)(
-            formula
-        )
+        declared = partial(measure, per="threshold", from_cells=formula)
+        return declared(label, compute=lambda view: formula(counts_of(view)), **properties)(formula)
 
     return declare

@@ -11,6 +11,7 @@ from bedside.stats.arrays import Floats
 from bedside.stats.intervals import Interval
 
 if TYPE_CHECKING:
+    from bedside.measures.counts import Counts
     from bedside.measures.pair import Pair
 
 F = TypeVar("F", bound=Callable[..., Floats])
@@ -56,6 +57,8 @@ class Measure:
     """For a distance from perfection: the same distance between a resample and the sample."""
     doubted: Callable[[Model], Floats] = lambda model: np.full(1, np.nan)
     """Unless it `is_swayed_by_one`: the estimate with a patient whom the sample could easily have missed."""
+    from_cells: Callable[["Counts"], Floats] | None = None
+    """Its formula in the two-by-two table, or a near one, by which thin cells widen its interval."""
     parts: Callable[[View], Floats] | None = None
     """For the lesser of two measures: those, of which each bounds it from above."""
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bedside.measures.counts import Cells
+from bedside.measures.counts import Cells, Counts
 from bedside.measures.declaration import POSITIVE, is_timed, measure
 from bedside.measures.model import Model, Resample, Tally, View
-from bedside.stats.arrays import Floats
+from bedside.stats.arrays import Floats, ratio
 from bedside.stats.cox import log_hazard_ratios, resampled_hazard_ratios
 from bedside.stats.intervals import wald_on_log
 from bedside.stats.resampling import Resampler
@@ -24,6 +24,11 @@ class Hazards(Tally):
         return lambda block: resampled_hazard_ratios(block, by_bin, self.value)
 
 
+def _if_proportional(counts: Counts) -> Floats:
+    """The ratio of the two sides' cumulative hazards."""
+    return ratio(np.log1p(ratio(counts.tp, counts.fp)), np.log1p(ratio(counts.fn, counts.tn)))
+
+
 @measure(
     "Hazard ratio",
     family="classification",
@@ -32,6 +37,7 @@ class Hazards(Tally):
     better="higher",
     bounds=POSITIVE,
     resampling="linearised_bootstrap",
+    from_cells=_if_proportional,
     closed=lambda m: wald_on_log(m[Hazards].value, np.sqrt(m[Hazards].variance), m.question.z, test=True),
     undefined="one side has no event while the other is at risk",
 )

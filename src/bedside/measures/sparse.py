@@ -8,7 +8,7 @@ outcome is thin altogether, also from those on the same side who lack it.
 
 import numpy as np
 
-from bedside.measures.counts import FORMULAS, Cells, Counts, counts_of
+from bedside.measures.counts import Cells, Counts, counts_of
 from bedside.measures.declaration import Measure
 from bedside.measures.model import Model, View
 from bedside.measures.pair import Pair
@@ -115,11 +115,11 @@ class Variants:
 
     def limits(self, measure: Measure) -> tuple[Floats, Floats] | None:
         """At each threshold, for the model or the pair's difference; NaN where no cell is thin."""
-        if measure.name not in FORMULAS or self.model.rates:
+        if not measure.from_cells or self.model.rates:
             return None
         within = measure.family == "clinical value"
         if within not in self._counts:
             self._counts[within] = self._varied(within=within)
-        values, *other = (FORMULAS[measure.name](counts) for counts in self._counts[within])
+        values, *other = (measure.from_cells(counts) for counts in self._counts[within])
         values = values - sum(other)
         return np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)

@@ -46,9 +46,11 @@ class Ranked:
         return unit, self.ranking.first, self.case, self._in_order(resampler.amount), step
 
     def _pooled(self, resampler: Resampler) -> Entries:
-        """Among very many patients, scores that lie between the same two of some cases' are tied."""
-        cases, kind = np.flatnonzero(self.case), resampler.steps.kind
-        chosen = self.ranking.order[cases[:: len(cases) // _POOLS + 1]]
+        """Among very many patients, scores that lie between the same two of some cases' are tied. Those cases
+        lie closer towards the top, where each one sways the precision."""
+        cases, kind = np.flatnonzero(self.case)[::-1], resampler.steps.kind
+        places = np.linspace(0, 1, _POOLS, endpoint=False) ** 3 * len(cases)
+        chosen = self.ranking.order[cases[places.astype(np.intp)] if len(cases) else cases]
         pool, pools = self.ranking.among(chosen)
         cells = resampler.gathered(pool * np.int32(len(kind)) + resampler.steps.of_row, pools * len(kind))
         pool, step = np.divmod(
