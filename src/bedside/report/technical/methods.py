@@ -232,6 +232,11 @@ def _inference(reading: Reading, ways: dict[str, list[str]]) -> Iterator[str]:
                 "Where a cell of a two-by-two table held fewer than 10 patients, intervals were widened to "
                 "allow for that cell's Wilson limit."
             )
+        if study.prevalence or study.weight:
+            yield (
+                "Where a control weighed more than two cases, the intervals of means and fits were widened "
+                "to allow for one at high risk whom the sample may lack."
+            )
     yield f"Analyses used bedside {reading.tables.version}."
 
 
