@@ -69,10 +69,8 @@ class Recalibration(Tally):
 
     def _terms(self, risk: Floats, y: NDArray[Any], link: Link) -> tuple[Floats, Floats, Floats, Floats]:
         """The terms, the weights, the first coefficients, and the offset, which a free slope has too."""
-        weight, x = (
-            self.sample.mass[self.model.uncertain],
-            row_by_row(lambda rows: link(risk[rows]), len(risk)),
-        )
+        weight = self.sample.mass[self.model.uncertain]
+        x = row_by_row(lambda rows: link(risk[rows]), len(risk))
         centre, observed, expected = (dot(values, weight) / weight.sum() for values in (x, y, risk))
         terms = np.ones((1 + self.free_slope, len(x)))
         np.subtract(x, centre, out=terms[1:])

@@ -31,6 +31,5 @@ def with_unseen_control(model: Model) -> Model | None:
     time = None if rows.time is None else np.append(rows.time, max(rows.time[-1], sample.horizon or 0))
     larger = Rows(np.append(rows.status, np.int8(0)), {}, time, np.append(sample.count, 1), weight)
     risk = np.append(model.risk, min(model.risk.max(), 0.5))
-    return Model(
-        model.name, model.kind, Sample(larger, sample.horizon, "weighted"), model.question, risk, risk
-    )
+    with_it = Sample(larger, sample.horizon, "weighted")
+    return Model(model.name, model.kind, with_it, model.question, risk, risk)
