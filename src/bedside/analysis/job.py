@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
@@ -29,7 +29,7 @@ class Job:
     pair: Pair | None = None
     resample: bool = False
     """Its interval is still to come, from the resamples."""
-    doubted: Floats | float = np.nan
+    doubted: Floats = field(default_factory=lambda: np.full(1, np.nan))
     """The estimate with a patient whom the sample could easily have missed."""
 
     @property

@@ -98,9 +98,7 @@ def resampled_mean(draws: Floats) -> Floats:
     return np.where(undefined > MOST_UNDEFINED * draws.shape[-1], np.nan, mean)
 
 
-def wald_of_resamples(
-    estimate: Floats, doubted: Floats | float, draws: Floats, z: float, *, share: bool
-) -> Interval:
+def wald_of_resamples(estimate: Floats, doubted: Floats, draws: Floats, z: float, *, share: bool) -> Interval:
     """Around the estimate, with the resamples' standard deviation, to which the distance to a `doubted` value
     is added as another error. A `share` is taken to the logit, and is only doubted downward."""
     reach = z * np.sqrt(resampled_mean((draws - resampled_mean(draws)[..., None]) ** 2))
@@ -109,16 +107,14 @@ def wald_of_resamples(
         return Interval(estimate - reach, estimate + reach, "wald_bootstrap")
     centre, reach = logit(estimate), ratio(reach, estimate * (1 - estimate))
     limits = expit([centre - np.hypot(reach, centre - logit(doubted)), centre + reach])
-    lower, upper = np.where(
-        estimate > 1 - 1e-12, np.broadcast_arrays(doubted, np.maximum(estimate, 1)), limits
-    )
+    lower, upper = np.where(estimate > 1 - 1e-12, [doubted, np.maximum(estimate, 1)], limits)
     return Interval(lower, upper, "wald_bootstrap")
 
 
-def stretched(estimate: Floats, lower: Floats, upper: Floats, doubted: ArrayLike) -> tuple[Floats, Floats]:
+def stretched(estimate: Floats, lower: Floats, upper: Floats, doubted: Floats) -> tuple[Floats, Floats]:
     """The distance to a `doubted` value is added to the reach on its side, as another error. It makes no
     interval of a point."""
-    gap = np.subtract(doubted, estimate) * (upper - lower > 1e-12)
+    gap = (doubted - estimate) * (upper - lower > 1e-12)
     down, up = (np.hypot(np.maximum(reach, 0), gap) for reach in (estimate - lower, upper - estimate))
     return np.where(gap < -1e-12, estimate - down, lower), np.where(gap > 1e-12, estimate + up, upper)
 
