@@ -235,7 +235,7 @@ def _inference(reading: Reading, ways: dict[str, list[str]]) -> Iterator[str]:
         if study.prevalence or study.weight:
             yield (
                 "Where a control weighed more than two cases, the intervals of means and fits were widened "
-                "to allow for one at high risk whom the sample may lack."
+                "to allow for one at high risk whom the sample may lack, in groups of under 500,000 rows."
             )
     yield f"Analyses used bedside {reading.tables.version}."
 
